@@ -1,0 +1,1 @@
+"""The service: one thread and one wait."""

@@ -1,0 +1,1 @@
+"""What Linux offers: nl80211, counters, the traffic socket, the power source."""

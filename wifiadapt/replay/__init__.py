@@ -1,0 +1,1 @@
+"""Recordings played through the controller and a model of the radio."""
