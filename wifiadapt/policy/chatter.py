@@ -1,5 +1,13 @@
 """Tell traffic from broadcast chatter where only byte counters are known."""
 
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any, overload
+
+if TYPE_CHECKING:
+    import numpy as np
+    from numpy.typing import NDArray
+
 # A burst of mDNS and SSDP stays under this. Traffic that gets no reply, such as streamed audio,
 # runs at about three times as much.
 CHATTER_BYTES_PER_S = 64_000
@@ -7,6 +15,13 @@ CHATTER_BYTES_PER_S = 64_000
 SHORTEST_SAMPLE_S = 0.1
 
 
-def is_traffic(rx_bytes: int, tx_bytes: int, seconds: float) -> bool:
-    """Whether a counter sample shows more than other hosts' broadcasts."""
-    return tx_bytes > 0 or rx_bytes > CHATTER_BYTES_PER_S * max(seconds, SHORTEST_SAMPLE_S)
+@overload
+def is_traffic(rx_bytes: int, tx_bytes: int, seconds: float) -> bool: ...
+@overload
+def is_traffic(
+    rx_bytes: NDArray[np.int64], tx_bytes: NDArray[np.int64], seconds: NDArray[np.float64]
+) -> NDArray[np.bool_]: ...
+def is_traffic(rx_bytes: Any, tx_bytes: Any, seconds: Any) -> Any:
+    """Whether a counter sample, or each of an array of them, shows more than broadcasts."""
+    chatter_s = rx_bytes / CHATTER_BYTES_PER_S
+    return (tx_bytes > 0) | ((chatter_s > seconds) & (chatter_s > SHORTEST_SAMPLE_S))

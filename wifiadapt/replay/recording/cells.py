@@ -1,0 +1,76 @@
+"""What one cell of a CSV file may hold, as a program or a spreadsheet writes it.
+
+Each parser takes stripped text. Its ValueError completes the sentence "rx_bytes is 'x', ...".
+"""
+
+import math
+import re
+from collections.abc import Callable, Mapping
+from decimal import Decimal
+from typing import TypeVar
+
+Value = TypeVar("Value")
+
+_DIGIT_GAP = re.compile(r"(?<=\d)[\s'\u2019](?=\d{3}(?!\d))")
+_THOUSANDS = re.compile(r"[1-9]\d{0,2}([.,])\d{3}(?:\1\d{3})*")
+_NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d{1,3})?")
+
+
+def seconds(text: str) -> float:
+    """A time. A lone comma or point is the decimal mark."""
+    value = float(_number(text))
+    if not math.isfinite(value):
+        raise ValueError("which is too large for a time in seconds")
+    return value
+
+
+def count(text: str) -> int:
+    """A whole number that fits a 64-bit counter."""
+    value = int(text) if text.isdecimal() else _spelled_count(text)
+    if not 0 <= value < 2**64:
+        raise ValueError("but must be from 0 to 2^64 - 1")
+    return value
+
+
+def word(meanings: Mapping[str, Value]) -> Callable[[str], Value]:
+    """A parser for one of a few words, in any case."""
+    allowed = " or ".join(word or "empty" for word in meanings)
+
+    def parse(text: str) -> Value:
+        if text.lower() not in meanings:
+            raise ValueError(f"but must be {allowed}")
+        return meanings[text.lower()]
+
+    return parse
+
+
+def _spelled_count(text: str) -> int:
+    if _THOUSANDS.fullmatch(text):
+        if re.fullmatch(r"\d+[.,]000", text):
+            raise ValueError(
+                f"which may mean {text[:-4]} or {text[:-4]}000; "
+                "save the column without decimals or thousands separators"
+            )
+        return int(re.sub("[.,]", "", text))
+    value = _number(text)
+    # A spreadsheet saves 123456789012 as 1.23457E+11.
+    _, digits, exponent = value.as_tuple()
+    if len(digits) > 1 and int(exponent) > 0:
+        raise ValueError(
+            "which has lost its last digits; use the original file, "
+            "or format the column as a number with no decimals before saving"
+        )
+    if value != int(value):
+        raise ValueError("but must be a whole number")
+    return int(value)
+
+
+def _number(text: str) -> Decimal:
+    text = _DIGIT_GAP.sub("", text)
+    whole, mark, fraction = text.rpartition("," if text.rfind(",") > text.rfind(".") else ".")
+    if mark not in whole and _THOUSANDS.fullmatch(whole):
+        whole = re.sub("[.,]", "", whole)
+    text = f"{whole}.{fraction}" if mark else fraction
+    if not _NUMBER.fullmatch(text):
+        raise ValueError("but must be a plain number")
+    return Decimal(text)
