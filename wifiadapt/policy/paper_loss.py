@@ -1,0 +1,71 @@
+"""The paper's policy: experts are polling times, and the loss counts received bytes."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from wifiadapt.config import Config
+from wifiadapt.learning import LearnAlpha, optimal_alphas
+from wifiadapt.policy.hardware import Radio
+from wifiadapt.policy.types import Belief, Decision, Observation, Setting
+
+# The paper's horizon: four hours of sleeps that average 550 ms.
+HORIZON = 26_100
+# A service has no horizon, so it lets go of an old switching rate over about that many rounds.
+FORGETTING = 1 / HORIZON
+
+
+def paper_losses(
+    polling_ms: NDArray[np.float64], rx_bytes: float, slept_ms: float, gamma: float
+) -> NDArray[np.float64]:
+    """Equation 17: the loss of each polling time after a sleep that brought rx_bytes."""
+    return gamma * rx_bytes / (2 * slept_ms) * polling_ms**2 + 1 / polling_ms
+
+
+class PaperPolicy:
+    """Sleeps for the weighted mean of the polling times, and learns once from each sleep."""
+
+    def __init__(self, config: Config, radio: Radio) -> None:
+        self._config = config
+        self._radio = radio
+        self._polling_ms = np.array(sorted(set(config.polling_times_ms)), dtype=np.float64)
+        self._learner = LearnAlpha(
+            len(self._polling_ms), optimal_alphas(1 / (2 * HORIZON)), forgetting=FORGETTING
+        )
+        self._sleep: Decision | None = None
+        self._slept_from = 0.0
+        self._rx_bytes = 0
+
+    def interrupt(self) -> None:
+        self._sleep = None
+
+    def step(self, observation: Observation) -> Decision:
+        now = observation.now
+        self._rx_bytes += observation.rx_bytes
+        if self._sleep is not None:
+            if now < self._sleep.wake_at:
+                return self._sleep
+            slept_ms = (now - self._slept_from) * 1000
+            self._learner.update(
+                paper_losses(self._polling_ms, self._rx_bytes, slept_ms, self._config.paper.gamma)
+            )
+        sleep_ms = self._mean_polling_ms()
+        self._slept_from, self._rx_bytes = now, 0
+        reason = f"the received bytes call for polling every {sleep_ms:.0f} ms"
+        self._sleep = Decision(self._setting_for(sleep_ms), reason, now + sleep_ms / 1000)
+        return self._sleep
+
+    def belief(self) -> Belief:
+        labels = [f"poll {polling_ms:g} ms" for polling_ms in self._polling_ms]
+        experts = list(zip(labels, self._learner.weights.tolist(), strict=True))
+        return Belief(experts, self._learner.alpha, self._radio.timer_s, self._mean_polling_ms())
+
+    def _mean_polling_ms(self) -> float:
+        return float(self._learner.weights @ self._polling_ms)
+
+    def _setting_for(self, sleep_ms: float) -> Setting:
+        radio = self._radio
+        if sleep_ms / 1000 < radio.beacon_s / 2:
+            return Setting(power_save=False)
+        if not radio.tunable:
+            return Setting(power_save=True)
+        return Setting(True, listen_beacons=radio.nearest_beacons(sleep_ms, self._config.skip_dtim))
