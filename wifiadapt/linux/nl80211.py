@@ -1,0 +1,90 @@
+"""Questions and commands to the kernel's Wi-Fi stack. A refusal raises OSError."""
+
+import os
+import socket
+import struct
+from typing import Any, NamedTuple
+
+from wifiadapt.linux import netlink
+from wifiadapt.linux import nl80211_messages as nl
+
+TIME_UNIT_S = 0.001024
+
+
+class Station(NamedTuple):
+    """A Wi-Fi interface in client mode."""
+
+    ifindex: int
+    name: str
+    wiphy: int = 0
+
+
+class Link(NamedTuple):
+    """An association. Timing is 0 where the kernel does not know it."""
+
+    ssid: str
+    bssid: bytes
+    beacon_s: float
+    dtim: int
+
+
+class Nl80211:
+    """Raises FileNotFoundError on a kernel that has no Wi-Fi stack loaded."""
+
+    def __init__(self, sock: socket.socket) -> None:
+        self._socket = sock
+        self.family, self.groups = netlink.find_family(sock, "nl80211")
+
+    def stations(self) -> list[Station]:
+        return [
+            Station(
+                reply.get_attr("IFINDEX"),
+                os.fsdecode(reply.get_attr("IFNAME").rstrip(b"\0")),
+                reply.get_attr("WIPHY"),
+            )
+            for reply in self.request(nl.GET_INTERFACE, dump=True)
+            if reply.get_attr("IFTYPE") == nl.IFTYPE_STATION and reply.get_attr("IFINDEX")
+        ]
+
+    def link(self, ifindex: int) -> Link | None:
+        """The present association. This asks the firmware, so call it on events only."""
+        for peer in self.request(nl.GET_STATION, ("IFINDEX", ifindex), dump=True):
+            flags = peer.get_nested("STA_INFO", "STA_FLAGS")
+            if flags and flags["set"] & nl.STA_FLAG_TDLS_PEER:
+                continue
+            (interface,) = self.request(nl.GET_INTERFACE, ("IFINDEX", ifindex))
+            return Link(
+                ssid=interface.get_attr("SSID", b"").decode(errors="backslashreplace"),
+                bssid=peer.get_attr("MAC"),
+                beacon_s=_bss_parameter(peer, "BEACON_INTERVAL") * TIME_UNIT_S,
+                dtim=_bss_parameter(peer, "DTIM_PERIOD"),
+            )
+        return None
+
+    def power_save(self, ifindex: int) -> bool:
+        (reply,) = self.request(nl.GET_POWER_SAVE, ("IFINDEX", ifindex))
+        return bool(reply.get_attr("PS_STATE"))
+
+    def set_power_save(self, ifindex: int, on: bool) -> None:
+        self.request(nl.SET_POWER_SAVE, ("IFINDEX", ifindex), ("PS_STATE", int(on)))
+
+    def vendor_commands(self, wiphy: int) -> set[tuple[int, int]]:
+        """The (vendor, subcommand) pairs that a radio lists. Only a split dump has them."""
+        parts = self.request(nl.GET_WIPHY, ("WIPHY", wiphy), ("SPLIT_WIPHY_DUMP", True), dump=True)
+        listing = b"".join(part.get_attr("VENDOR_DATA", b"") for part in parts)
+        return set(struct.iter_unpack("=4xII", listing))
+
+    def request(
+        self,
+        command: int,
+        *attributes: tuple[str, int | bytes],
+        reply_form: type | None = None,
+        dump: bool = False,
+    ) -> list[Any]:
+        return netlink.request(
+            self._socket, self.family, command, attributes, nl.Message, reply_form, dump
+        )
+
+
+def _bss_parameter(peer: Any, name: str) -> int:
+    return peer.get_nested("STA_INFO", "BSS_PARAM", name) or 0

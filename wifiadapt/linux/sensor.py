@@ -1,0 +1,66 @@
+"""Counters and the traffic socket, turned into what a policy observes."""
+
+import logging
+
+from wifiadapt.linux import clock
+from wifiadapt.linux.counters import Counters, Counts
+from wifiadapt.linux.traffic import RING_PACKETS, TrafficSocket
+from wifiadapt.policy.chatter import is_traffic
+from wifiadapt.policy.types import Observation, Packet
+
+log = logging.getLogger(__name__)
+
+# Far more than passes between reading two clocks, and less than any silence that is learned from.
+_CLOCK_STEP_S = 0.05
+
+
+class Sensor:
+    """Watches one interface. Without the traffic socket it works from the counters alone."""
+
+    def __init__(self, name: str) -> None:
+        self._counters = Counters(name)
+        self.counts = Counts(0, 0, 0, 0)  # the growth up to the latest observation
+        self._observed_at = clock.now()
+        self._wall_offset = clock.wall_offset()
+        self.traffic: TrafficSocket | None = None
+        try:
+            self.traffic = TrafficSocket(name)
+        except OSError as error:
+            log.warning(
+                "%s: no traffic socket (%s), so working from the counters alone, which cannot "
+                "tell broadcast from unicast",
+                name,
+                error.strerror,
+            )
+
+    def observe(self) -> Observation:
+        """What has happened since the last call. Raises OSError once the interface is gone."""
+        wall_offset = clock.wall_offset()
+        stepped = abs(wall_offset - self._wall_offset) > _CLOCK_STEP_S
+        self._wall_offset = wall_offset
+        packets = self.traffic.read(wall_offset) if self.traffic else []
+        now = clock.now()
+        counts = self.counts = self._counters.advance()
+        if not self.traffic:
+            packets = _lumped(counts, now, now - self._observed_at)
+        unsure = bool(packets) and (stepped or len(packets) == RING_PACKETS)
+        # A clock that was set and set back leaves the offset alone, but not these times.
+        if packets and not self._observed_at - 1 < packets[0][0] <= packets[-1][0] < now + 0.01:
+            unsure = True
+        if unsure:
+            packets = [(now, inbound, size) for _, inbound, size in packets[-1:]]
+        self._observed_at = now
+        frames = counts.rx_packets + counts.tx_packets
+        return Observation(now, packets, counts.rx_bytes, frames, overflowed=unsure)
+
+    def close(self) -> None:
+        self._counters.close()
+        if self.traffic:
+            self.traffic.close()
+
+
+def _lumped(counts: Counts, now: float, seconds: float) -> list[Packet]:
+    if not is_traffic(counts.rx_bytes, counts.tx_bytes, seconds):
+        return []
+    both = [(now, True, counts.rx_bytes), (now, False, counts.tx_bytes)]
+    return [packet for packet in both if packet[2]]

@@ -1,0 +1,75 @@
+"""The traffic socket: the time, direction and size of each unicast packet, from a shared ring."""
+
+import mmap
+import socket
+import struct
+from contextlib import suppress
+
+from wifiadapt.linux.traffic_filter import NUDGE_ETHERTYPE, attach_filter
+from wifiadapt.policy.types import Packet
+
+# A video call fills about a third of this between wakes.
+RING_PACKETS = 2048
+
+_SOL_PACKET, _PACKET_RX_RING, _PACKET_VERSION, _TPACKET_V2 = 263, 5, 10, 1
+_ETH_P_ALL = 3
+_SLOT_BYTES = 128
+# From struct tpacket2_hdr and the sockaddr_ll after it: status, length, seconds, nanoseconds, type.
+_SLOT = struct.Struct("=II8xII18xB")
+_STATUS = struct.Struct("=I")
+_STATUS_KERNEL, _STATUS_USER = 0, 1
+_SHORTEST_FRAME = 60
+
+
+class TrafficSocket:
+    """Needs CAP_NET_RAW. Its socket is readable while packets wait in the ring."""
+
+    def __init__(self, name: str) -> None:
+        # Protocol 0 receives nothing until bind(), so no frame slips in before the filter.
+        self.socket = socket.socket(socket.AF_PACKET, socket.SOCK_RAW | socket.SOCK_NONBLOCK, 0)
+        ring_bytes = RING_PACKETS * _SLOT_BYTES
+        layout = (mmap.PAGESIZE, ring_bytes // mmap.PAGESIZE, _SLOT_BYTES, RING_PACKETS)
+        try:
+            attach_filter(self.socket)
+            self.socket.setsockopt(_SOL_PACKET, _PACKET_VERSION, _TPACKET_V2)
+            self.socket.setsockopt(_SOL_PACKET, _PACKET_RX_RING, struct.pack("4I", *layout))
+            self.socket.bind((name, _ETH_P_ALL))
+            self._ring = mmap.mmap(self.socket.fileno(), ring_bytes)
+        except OSError:
+            self.socket.close()
+            raise
+        self._position = 0
+        self.muted = False  # a dry run sends nothing
+
+    def read(self, clock_offset_s: float) -> list[Packet]:
+        """Empty the ring. Times are the wall clock less the offset.
+
+        A full ring keeps the oldest packets, so RING_PACKETS of them mean that more were lost.
+        """
+        ring, position, ring_bytes = self._ring, self._position, len(self._ring)
+        packets = []
+        for _ in range(RING_PACKETS):
+            status, size, seconds, nanoseconds, kind = _SLOT.unpack_from(ring, position)
+            if not status & _STATUS_USER:
+                break
+            time = seconds - clock_offset_s + nanoseconds * 1e-9
+            packets.append((time, kind != socket.PACKET_OUTGOING, size))
+            _STATUS.pack_into(ring, position, _STATUS_KERNEL)
+            position = (position + _SLOT_BYTES) % ring_bytes
+        self._position = position
+        if not packets:
+            # Taking the interface down leaves an error that keeps the socket readable until read.
+            self.socket.getsockopt(socket.SOL_SOCKET, socket.SO_ERROR)
+        return packets
+
+    def nudge(self, bssid: bytes) -> None:
+        """Tell the access point that we are awake. Turning power save off does not."""
+        if self.muted:
+            return
+        with suppress(OSError):  # the link has just gone, and an event will say so
+            header = bssid + self.socket.getsockname()[4] + NUDGE_ETHERTYPE.to_bytes(2)
+            self.socket.send(header.ljust(_SHORTEST_FRAME, b"\0"))
+
+    def close(self) -> None:
+        self._ring.close()
+        self.socket.close()
