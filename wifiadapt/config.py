@@ -12,6 +12,7 @@ DEFAULT_PATH = Path("/etc/wifiadapt/config.toml")
 MAX_FILE_BYTES = 65_536
 MAX_TIMES = 32
 
+Mode = Literal["auto", "adapt", "awake", "pause"]
 Milliseconds = Annotated[float, Field(ge=10, le=60_000)]
 Times = Annotated[list[Milliseconds], Field(min_length=1, max_length=MAX_TIMES)]
 # The kernel's rule for a device name, which also keeps one safe as part of a path.
@@ -40,9 +41,7 @@ class Config(_Section):
 
     gamma: float = Field(default=30, ge=0.01, le=10_000, description="a number from 0.01 to 10000")
     loss: Literal["radio", "paper"] = Field(default="radio", description='"radio" or "paper"')
-    mode: Literal["auto", "adapt", "awake", "pause"] = Field(
-        default="auto", description='"auto", "adapt", "awake" or "pause"'
-    )
+    mode: Mode = Field(default="auto", description='"auto", "adapt", "awake" or "pause"')
     interfaces: list[InterfaceName] = Field(
         default=[], description='a list of interface names, such as ["wlan0"]'
     )

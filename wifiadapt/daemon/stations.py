@@ -1,0 +1,124 @@
+"""Keep one Interface for each station, as they come, go and change."""
+
+import errno
+import logging
+from collections.abc import Iterator
+
+from wifiadapt.daemon.interface import Circumstances, Interface
+from wifiadapt.daemon.platform import Platform
+from wifiadapt.daemon.waiting import Waiter
+from wifiadapt.linux import clock
+from wifiadapt.linux.events import Change, NameEvents, WifiEvents
+from wifiadapt.linux.nl80211 import Station
+
+log = logging.getLogger(__name__)
+
+
+class Stations:
+    def __init__(self, platform: Platform, waiter: Waiter, shared: Circumstances) -> None:
+        self._platform = platform
+        self._waiter = waiter
+        self._shared = shared
+        self._by_index: dict[int, Interface] = {}
+        self._refused: set[int] = set()
+        self._events: WifiEvents | None = None
+        self._waiting_logged = False
+        self.incomplete = False  # the last scan failed, so it is worth another
+        self._names = NameEvents()
+        waiter.watch(self._names.socket.fileno(), self._on_name_events)
+
+    def __iter__(self) -> Iterator[Interface]:
+        return iter(self._by_index.values())
+
+    def scan(self, now: float, settle: bool = True) -> None:
+        """Bring the set of interfaces into line with the kernel's and the configuration's."""
+        names = self._shared.config.interfaces
+        try:
+            if self._platform.connect():
+                self._listen()
+            present = {station.ifindex: station for station in self._platform.stations(names)}
+        except OSError as error:
+            if not self.incomplete:
+                log.warning("cannot list the Wi-Fi interfaces: %s", error.strerror)
+            self.incomplete = True
+            return
+        self.incomplete = False
+        self._refused &= present.keys()
+        for ifindex in self._by_index.keys() - present.keys():
+            log.info("%s: gone, or no longer a station to steer", self._by_index[ifindex].name)
+            self._remove(ifindex)
+        self._platform.tidy()
+        for station in present.values():
+            if station.ifindex not in self._by_index:
+                self._add(station, now, settle)
+            elif (interface := self._by_index[station.ifindex]).name != station.name:
+                log.info("%s: renamed to %s", interface.name, station.name)
+                interface.name = station.name
+                interface.wake(now)
+        if not present and not self._waiting_logged:
+            log.info(
+                "no Wi-Fi station%s yet; waiting", f" named {' or '.join(names)}" * bool(names)
+            )
+        self._waiting_logged = not present
+
+    def arm(self, interface: Interface) -> None:
+        """Watch the traffic socket only while the interface wants to be woken by it."""
+        if traffic := interface.sensor.traffic:
+            if interface.decision.wake_on_traffic:
+                self._waiter.watch(traffic.socket.fileno(), interface.wake)
+            else:
+                self._waiter.ignore(traffic.socket.fileno())
+
+    def close(self) -> None:
+        for ifindex in list(self._by_index):
+            self._remove(ifindex)
+
+    def _listen(self) -> None:
+        if self._events:
+            self._waiter.ignore(self._events.socket.fileno())
+            self._events.socket.close()
+        self._events = self._platform.events
+        assert self._events
+        self._waiter.watch(self._events.socket.fileno(), self._on_wifi_events)
+
+    def _add(self, station: Station, now: float, settle: bool) -> None:
+        try:
+            parts = self._platform.open(station)
+        except OSError as error:
+            unsupported = error.errno == errno.EOPNOTSUPP
+            self.incomplete |= not unsupported
+            # A new interface is often renamed under our hands, and that brings another scan.
+            vanished = error.errno in (errno.ENOENT, errno.ENODEV)
+            if not vanished and station.ifindex not in self._refused:
+                self._refused.add(station.ifindex)
+                cause = "its driver has no power save" if unsupported else error.strerror
+                log.warning("%s: left alone: %s", station.name, cause)
+            return
+        interface = Interface(station.name, parts, self._shared, now)
+        self._by_index[station.ifindex] = interface
+        interface.link_changed(clock.now(), settle)
+
+    def _remove(self, ifindex: int) -> None:
+        interface = self._by_index.pop(ifindex)
+        if interface.sensor.traffic:
+            self._waiter.ignore(interface.sensor.traffic.socket.fileno())
+        interface.close()
+
+    def _on_name_events(self, now: float) -> None:
+        if self._names.changed():
+            self.scan(now)
+
+    def _on_wifi_events(self, now: float) -> None:
+        assert self._events
+        for change, ifindex in self._events.read():
+            if change in (Change.INTERFACES, Change.UNKNOWN):
+                self.scan(now)
+            if change is Change.UNKNOWN:
+                log.info("the kernel dropped events; reading every link anew")
+                for each in self:
+                    each.link_changed(now)
+            elif interface := self._by_index.get(ifindex or 0):
+                if change is Change.CONNECTED:
+                    interface.link_changed(now)
+                elif change is not Change.INTERFACES:
+                    interface.link_lost(now, dropped=change is Change.DROPPED)
