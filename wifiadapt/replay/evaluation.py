@@ -2,23 +2,26 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
 from wifiadapt.config import Config
 from wifiadapt.policy.controller import Controller, learning_policy
-from wifiadapt.policy.hardware import USUAL_DTIM, Radio, modelled_radio
-from wifiadapt.policy.types import Policy
+from wifiadapt.policy.hardware import USUAL_DTIM, Radio
+from wifiadapt.policy.types import Decision, LearningPolicy, Observation, Policy
 from wifiadapt.replay.baselines import rival_policies, stock_policies
 from wifiadapt.replay.recording import Packets, Recording
 from wifiadapt.replay.score import Score
-from wifiadapt.replay.simulation import Event, Simulation
+from wifiadapt.replay.simulation import Event, Simulation, Watched
 
 # A run lasts this long after the last packet, so that the last hold is paid for.
 TAIL_S = 5.0
+SWEPT_GAMMAS = (1, 3, 10, 30, 100, 300)
 
 # Each name with its policies; the one that costs least counts.
 Contenders = dict[str, list[Policy]]
+Onlooker = Callable[[LearningPolicy, Observation, Decision], None]
 
 
 @dataclass(frozen=True)
@@ -31,33 +34,41 @@ class Evaluation:
     outbound_first: dict[str, Score] | None
 
 
-def radio_for(
-    recording: Recording, config: Config, hardware: str | None, dtim: int | None
-) -> Radio:
-    """The radio to model: as asked for, else as recorded, else a usual laptop's."""
-    return modelled_radio(
-        hardware or recording.hardware or "switch",
-        dtim or recording.dtim or USUAL_DTIM,
-        config.vendor_controls,
-    )
+def link_of(recording: Recording, hardware: str | None, dtim: int | None) -> tuple[str, int]:
+    """The hardware and DTIM period to model: as asked, else as recorded, else a usual laptop's."""
+    return hardware or recording.hardware or "switch", dtim or recording.dtim or USUAL_DTIM
 
 
-def contenders(config: Config, radio: Radio, rivals: bool = False) -> Contenders:
+def contenders(
+    config: Config, radio: Radio, rivals: bool = False, onlooker: Onlooker | None = None
+) -> Contenders:
     """wifiadapt and what Linux ships, and with `rivals` every other baseline."""
-    ours: Contenders = {"wifiadapt": [Controller(learning_policy(config, radio))]}
-    return ours | stock_policies() | (rival_policies(config, radio) if rivals else {})
+    policy = learning_policy(config, radio)
+    controller: Policy = Controller(policy)
+    if onlooker:
+        controller = Watched(controller, partial(onlooker, policy))
+    others = stock_policies() | (rival_policies(config, radio) if rivals else {})
+    return {"wifiadapt": [controller], **others}
+
+
+def gamma_sweep(config: Config, radio: Radio) -> Contenders:
+    """wifiadapt with the default loss at other values of gamma."""
+    sweep: Contenders = {}
+    for gamma in SWEPT_GAMMAS:
+        varied = config.model_copy(update={"gamma": gamma, "loss": "radio"})
+        sweep[f"γ = {gamma}"] = [Controller(learning_policy(varied, radio))]
+    return sweep
 
 
 def evaluate(
     recording: Recording,
     radio: Radio,
-    policies: Contenders,
-    second_set: Contenders | None = None,
-    after_chunk: Callable[[], object] = lambda: None,
+    make_contenders: Callable[[Radio], Contenders],
+    on_progress: Callable[[float], None] = lambda share: None,
 ) -> Evaluation:
-    """Play the recording. `second_set` plays counters with their unknown order reversed."""
-    runs = _start(policies, radio)
-    reversed_runs = _start(second_set if second_set and recording.kind == "counters" else {}, radio)
+    """Play the recording. Counters are also played with their unknown order reversed."""
+    runs = _start(make_contenders(radio), radio)
+    reversed_runs = _start(make_contenders(radio), radio) if recording.kind == "counters" else {}
     last_packet_s, order_unknown = 0.0, False
     for packets in recording.chunks():
         if not len(packets.time_s):
@@ -67,7 +78,7 @@ def evaluate(
             _play(reversed_runs, _outbound_first(packets))
             order_unknown |= bool(packets.order_unknown.any())
         last_packet_s = float(packets.time_s[-1])
-        after_chunk()
+        on_progress(recording.progress)
     duration_s = max(recording.end_s, last_packet_s + TAIL_S)
     other_order = _finish(reversed_runs, duration_s) if order_unknown else None
     return Evaluation(duration_s, _finish(runs, duration_s), other_order)
@@ -97,4 +108,4 @@ def _outbound_first(packets: Packets) -> Packets:
     inbound_halves = np.flatnonzero(packets.order_unknown)
     order[inbound_halves] += 1
     order[inbound_halves + 1] -= 1
-    return Packets(*(column[order] for column in packets))
+    return Packets._make(column[order] for column in packets)

@@ -81,7 +81,7 @@ class RadioModel:
         elif toggled or not dozing:
             self._dozes_at = max(time, self._last_activity + self._timer_s)
         else:
-            # Just before now, so that the radio still counts as dozing for a packet at this instant.
+            # Just before now, so that a packet at this instant still meets a dozing radio.
             self._dozes_at = time - 2 * _ROUNDING_S
             if self._queue:
                 self.fetch_at = self._next_beacon(time)

@@ -1,8 +1,10 @@
 """What a run cost."""
 
+import re
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
+from pathlib import PurePath
 from statistics import fmean
 from typing import Any
 
@@ -51,9 +53,19 @@ def mean_score(scores: Sequence[Score]) -> Score:
     )
 
 
-def corpus_score(classed_scores: Sequence[tuple[str, Score]]) -> Score:
-    """The mean over classes of the mean within each, so that no kind of traffic dominates."""
+def traffic_class(file: str) -> str:
+    """The first word of a file's name."""
+    return re.split(r"[-_. ]", PurePath(file).name)[0]
+
+
+def corpus_scores(by_file: Sequence[tuple[str, dict[str, Score]]]) -> dict[str, Score]:
+    """Each policy's mean over classes of its mean within each, so that no class dominates."""
     by_class = defaultdict(list)
-    for traffic_class, score in classed_scores:
-        by_class[traffic_class].append(score)
-    return mean_score([mean_score(scores) for scores in by_class.values()])
+    for file, scores in by_file:
+        by_class[traffic_class(file)].append(scores)
+    return {
+        name: mean_score(
+            [mean_score([each[name] for each in group]) for group in by_class.values()]
+        )
+        for name in by_file[0][1]
+    }

@@ -1,14 +1,27 @@
 """One policy steering the radio model through a stream of packets."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 
 from wifiadapt.policy.hardware import Radio
-from wifiadapt.policy.types import NEVER, Observation, Policy
+from wifiadapt.policy.types import NEVER, Decision, Observation, Policy
 from wifiadapt.replay.radio_model import RadioModel
 from wifiadapt.replay.score import Score, delay_percentiles
 
 # Time, whether inbound, bytes, whether unicast, flow.
 Event = tuple[float, bool, int, bool, int]
+
+
+class Watched:
+    """A policy whose every decision is also shown to an onlooker."""
+
+    def __init__(self, policy: Policy, onlooker: Callable[[Observation, Decision], None]) -> None:
+        self._policy = policy
+        self._onlooker = onlooker
+
+    def step(self, observation: Observation) -> Decision:
+        decision = self._policy.step(observation)
+        self._onlooker(observation, decision)
+        return decision
 
 
 class Simulation:

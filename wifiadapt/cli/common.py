@@ -1,0 +1,129 @@
+"""What both commands share: argument types, and how they print and fail."""
+
+import argparse
+import os
+import signal
+import sys
+from collections.abc import Callable, Iterable, Sequence
+
+from wifiadapt import __version__
+from wifiadapt.protocol import MAX_DURATION_S, printable
+
+_SECONDS_PER_UNIT = {"s": 1, "m": 60, "min": 60, "h": 3600, "d": 86_400}
+
+
+class Failure(Exception):
+    """Ends the command with one line on standard error."""
+
+    def __init__(self, message: object, exit_status: int = 1) -> None:
+        super().__init__(str(message))
+        self.exit_status = exit_status
+
+
+def new_parser(program: str, description: str) -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(prog=program, description=description, allow_abbrev=False)
+    parser.add_argument("--version", action="version", version=f"%(prog)s {__version__}")
+    return parser
+
+
+def add_config_option(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--config", metavar="FILE", help="settings (default: /etc/wifiadapt/config.toml, if any)"
+    )
+
+
+def add_radio_options(parser: "argparse._ActionsContainer") -> None:
+    parser.add_argument(
+        "--hardware",
+        choices=("switch", "brcmfmac"),
+        help="the radio to model: a laptop's on/off switch, or a Raspberry Pi's "
+        "(default: as recorded, else switch)",
+    )
+    parser.add_argument(
+        "--dtim",
+        type=_dtim,
+        metavar="N",
+        help="the access point's DTIM period (default: as recorded, else 2)",
+    )
+
+
+def add_replay_options(parser: "argparse._ActionsContainer") -> None:
+    add_radio_options(parser)
+    parser.add_argument(
+        "--host", metavar="ADDRESS", help="the IP or MAC address of your machine in a capture"
+    )
+    parser.add_argument("--json", action="store_true", help="print JSON")
+
+
+def duration(text: str) -> float:
+    """Seconds, from text such as 90s or 10m."""
+    number = text.rstrip("dhimns")
+    try:
+        seconds = float(number) * _SECONDS_PER_UNIT[text[len(number) :] or "s"]
+    except (ValueError, KeyError):
+        seconds = 0
+    if not 0 < seconds <= MAX_DURATION_S:
+        raise argparse.ArgumentTypeError(
+            f"{text!r} is not a duration such as 30s, 10m, 2h or 1d, up to a year"
+        )
+    return seconds
+
+
+def _dtim(text: str) -> int:
+    if not (text.isdecimal() and 1 <= int(text) <= 255):
+        raise argparse.ArgumentTypeError(f"{text!r} is not a whole number from 1 to 255")
+    return int(text)
+
+
+def span(seconds: float) -> str:
+    """A length of time, for people."""
+    for unit in ("d", "h", "min"):
+        if seconds >= 2 * _SECONDS_PER_UNIT[unit]:
+            return f"{seconds / _SECONDS_PER_UNIT[unit]:.3g} {unit}"
+    return f"{seconds:.3g} s"
+
+
+def on_off(power_save: bool) -> str:
+    return "on" if power_save else "off"
+
+
+def aligned(rows: Sequence[Sequence[str]], text_columns: int = 2) -> list[str]:
+    """A table. Columns of text come first, and numbers after them are set to the right."""
+    cells = [[printable(cell) for cell in row] for row in rows]
+    widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
+    return [
+        "  ".join(
+            cell.ljust(width) if column < text_columns else cell.rjust(width)
+            for column, (cell, width) in enumerate(zip(row, widths, strict=True))
+        ).rstrip()
+        for row in cells
+    ]
+
+
+def show(lines: Iterable[str]) -> None:
+    print("\n".join(map(printable, lines)), flush=True)
+
+
+def complain(message: str) -> None:
+    print(printable(f"{os.path.basename(sys.argv[0])}: {message}"), file=sys.stderr)  # noqa: PTH119
+
+
+def run(command: Callable[[], object]) -> int:
+    """Run a command, and return its exit status."""
+    # Read when numpy is imported. Its pool of threads only costs time on arrays this small.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
+    try:
+        command()
+    except Failure as failure:
+        complain(str(failure))
+        return failure.exit_status
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 128 + signal.SIGPIPE
+    except OSError as error:
+        complain(f"{error.filename}: {error.strerror}" if error.filename else str(error))
+        return 1
+    except KeyboardInterrupt:
+        return 128 + signal.SIGINT
+    return 0

@@ -1,0 +1,80 @@
+"""The `wifiadaptctl` command."""
+
+import argparse
+from importlib import import_module
+
+from wifiadapt.cli.common import (
+    add_config_option,
+    add_radio_options,
+    add_replay_options,
+    duration,
+    new_parser,
+    run,
+)
+from wifiadapt.protocol import MODES
+
+
+def build_parser() -> argparse.ArgumentParser:
+    parser = new_parser("wifiadaptctl", "Watch and control wifiadapt, and try it on your traffic.")
+    commands = parser.add_subparsers(metavar="COMMAND", required=True)
+
+    def command(name: str, module: str, summary: str) -> argparse.ArgumentParser:
+        description = f"{summary[0].upper()}{summary[1:]}."
+        subparser = commands.add_parser(
+            name, help=summary, description=description, allow_abbrev=False
+        )
+        subparser.set_defaults(handler=(f"wifiadapt.cli.{module}", name.replace("-", "_")))
+        return subparser
+
+    status = command("status", "status", "show what the service is doing, and why")
+    status.add_argument("--json", action="store_true", help="print JSON")
+    status.add_argument("--watch", action="store_true", help="show it again each second")
+
+    mode = command("mode", "control", "choose the mode; it lasts across reboots (needs root)")
+    mode.add_argument(
+        "mode",
+        choices=MODES,
+        help="auto: adapt where the system already lets the radio sleep; adapt: always; "
+        "awake: never doze; pause: restore, then touch nothing",
+    )
+    mode.add_argument(
+        "--for",
+        dest="seconds",
+        type=duration,
+        metavar="DURATION",
+        help="revert after this long (such as 10m), or at a reboot",
+    )
+    mode.add_argument("--interface", metavar="NAME", help="only this one (default: all)")
+
+    hold = command("hold", "control", "keep the radio awake while a command runs")
+    hold.usage = "%(prog)s [-h] -- COMMAND..."
+    hold.add_argument("command", nargs=argparse.REMAINDER, help="the command and its arguments")
+
+    command("doctor", "doctor", "print what a bug report needs, and who else sets power save")
+
+    check = command("check-config", "settings", "check a configuration file")
+    check.add_argument("file", nargs="?", metavar="FILE", help="default: the service's file")
+    check.add_argument("--quiet", action="store_true", help="print only mistakes")
+    add_radio_options(check)
+
+    record = command("record", "record", "record an interface's counters, with no addresses")
+    record.add_argument("out", metavar="OUT.csv", help="the file to write")
+    record.add_argument(
+        "--duration", type=duration, metavar="D", help="such as 10m (default: until Ctrl-C)"
+    )
+    record.add_argument("--interface", metavar="NAME", help="default: the connected Wi-Fi station")
+    record.add_argument("--force", action="store_true", help="overwrite OUT.csv")
+
+    compare = command("compare", "compare", "score recordings under wifiadapt and other policies")
+    compare.add_argument("recordings", nargs="+", metavar="RECORDING", help="CSV, pcap or pcapng")
+    compare.add_argument("--all", action="store_true", help="add the baselines beyond on and off")
+    compare.add_argument("--plot", metavar="OUT", help="draw a picture (.png, .svg or .pdf)")
+    add_config_option(compare)
+    add_replay_options(compare)
+    return parser
+
+
+def main() -> int:
+    arguments = build_parser().parse_args()
+    module, function = arguments.handler
+    return run(lambda: getattr(import_module(module), function)(arguments))

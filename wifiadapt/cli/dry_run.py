@@ -1,0 +1,77 @@
+"""`wifiadapt --dry-run RECORDING`."""
+
+import argparse
+import csv
+import json
+import shutil
+import tempfile
+from pathlib import Path
+from typing import IO
+
+from wifiadapt.cli.common import Failure, on_off, show, span
+from wifiadapt.cli.scoring import footnotes, progress_bar, score_file, score_table, scores_json
+from wifiadapt.cli.settings import read_config
+from wifiadapt.policy.hardware import Radio
+from wifiadapt.policy.types import Decision, LearningPolicy, Observation
+from wifiadapt.replay.evaluation import Contenders, contenders
+
+
+class _DecisionLog:
+    """Writes a row whenever the setting or the reason changes."""
+
+    def __init__(self, file: IO[str]) -> None:
+        self._writer = csv.writer(file, lineterminator="\n")
+        self._writer.writerow(
+            ["time_s", "power_save", "hold_ms", "timer_ms", "listen_beacons", "reason"]
+        )
+        self._last: object = None
+
+    def __call__(
+        self, policy: LearningPolicy, observation: Observation, decision: Decision
+    ) -> None:
+        if (decision.setting, decision.reason) == self._last:
+            return
+        self._last = decision.setting, decision.reason
+        power_save, timer_ms, beacons = decision.setting
+        time_s, hold_ms = f"{observation.now:.6f}", round(policy.belief().hold_s * 1000)
+        self._writer.writerow(
+            [time_s, on_off(power_save), hold_ms, timer_ms, beacons, decision.reason]
+        )
+
+
+def dry_run(arguments: argparse.Namespace) -> None:
+    config = read_config(arguments.config)
+    out = Path(arguments.decisions) if arguments.decisions else None
+    if out and out.exists() and out.samefile(arguments.dry_run):
+        raise Failure(f"{out}: --decisions would overwrite the recording; name another file")
+    # Decisions go to a scratch file first, so that a bad recording costs no earlier output.
+    with tempfile.SpooledTemporaryFile(2**20, "w+") as scratch, progress_bar(1) as advance:
+        onlookers = [_DecisionLog(scratch)] if out else []
+
+        def make_contenders(radio: Radio) -> Contenders:
+            return contenders(config, radio, onlooker=onlookers.pop() if onlookers else None)
+
+        scored = score_file(arguments.dry_run, arguments, config, make_contenders, advance)
+        if out:
+            scratch.seek(0)
+            with out.open("w", encoding="utf-8") as file:
+                shutil.copyfileobj(scratch, file)
+
+    result, recording = scored.evaluation, scored.recording
+    if arguments.json:
+        report = result.scores["wifiadapt"].as_json() | scored.facts()
+        report["loss"] = config.loss
+        report["policies"] = scores_json(result.scores)
+        report["outbound_first"] = scores_json(result.outbound_first)
+        print(json.dumps(report, indent=2))
+        return
+    traffic = f"{recording.rx_bytes:,} bytes in, {recording.tx_bytes:,} out"
+    show(
+        [
+            f"{scored.file}: {span(result.duration_s)}, {traffic}",
+            f"Loss {config.loss}, hardware {scored.hardware}, DTIM {scored.radio.dtim}",
+            "",
+            *score_table(result.scores, result.outbound_first, []),
+            *footnotes(recording.notes, result.outbound_first is not None),
+        ]
+    )

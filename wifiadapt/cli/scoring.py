@@ -1,0 +1,112 @@
+"""What the dry run and `compare` share: scoring a file with progress, and printing scores."""
+
+import argparse
+import sys
+import textwrap
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from importlib.util import find_spec
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from wifiadapt.cli.common import Failure, aligned
+from wifiadapt.config import Config
+from wifiadapt.policy.hardware import Radio, modelled_radio
+from wifiadapt.replay.evaluation import Contenders, Evaluation, evaluate, link_of
+from wifiadapt.replay.recording import Recording, RecordingError, open_recording
+from wifiadapt.replay.score import WAITING_WEIGHT, Score
+
+_LEGEND = (
+    "Figures come from a model of the radio. Energy: share of a radio that never sleeps. "
+    "Waiting: time during which a packet is held at the access point. Delay: of inbound packets. "
+    f"Cost: energy + {WAITING_WEIGHT} × waiting; lower is better."
+)
+_STOCK_NAMES = {"on": "power save on", "off": "power save off"}
+
+
+class Scored(NamedTuple):
+    file: str
+    recording: Recording
+    hardware: str
+    radio: Radio
+    evaluation: Evaluation
+
+    def facts(self) -> dict[str, Any]:
+        """What JSON says of the recording itself."""
+        return {
+            "file": self.file,
+            "duration_s": self.evaluation.duration_s,
+            "rx_bytes": self.recording.rx_bytes,
+            "tx_bytes": self.recording.tx_bytes,
+            "hardware": self.hardware,
+            "dtim": self.radio.dtim,
+            "notes": self.recording.notes,
+        }
+
+
+def score_file(
+    file: str,
+    arguments: argparse.Namespace,
+    config: Config,
+    make_contenders: Callable[[Radio], Contenders],
+    on_progress: Callable[[float], None],
+) -> Scored:
+    try:
+        recording = open_recording(Path(file), arguments.host)
+        hardware, dtim = link_of(recording, arguments.hardware, arguments.dtim)
+        radio = modelled_radio(hardware, dtim, config.vendor_controls)
+        evaluation = evaluate(recording, radio, make_contenders, on_progress)
+    except RecordingError as error:
+        raise Failure(error) from error
+    return Scored(file, recording, hardware, radio, evaluation)
+
+
+@contextmanager
+def progress_bar(files: int) -> Iterator[Callable[[float], None]]:
+    """Takes the number of files done. Drawn on a terminal, by the `analysis` extra."""
+    if not (sys.stderr.isatty() and find_spec("tqdm")):
+        yield lambda done: None
+        return
+    from tqdm import tqdm
+
+    layout = "{l_bar}{bar}| {remaining} left"
+    with tqdm(total=files, delay=0.5, leave=False, bar_format=layout) as bar:
+
+        def advance(done: float) -> None:
+            bar.update(min(done, files) - bar.n)
+
+        yield advance
+
+
+def scores_json(scores: dict[str, Score] | None) -> dict[str, Any] | None:
+    return {name: score.as_json() for name, score in scores.items()} if scores else None
+
+
+def score_table(
+    scores: dict[str, Score], other_order: dict[str, Score] | None, marked: list[str]
+) -> list[str]:
+    rows = [["", "cost", "energy", "waiting ms/s", "delay ms p50/p95/p99/max", "toggles/min"]]
+    for name, score in scores.items():
+        other = (other_order or scores)[name]
+        rows.append(
+            [
+                _STOCK_NAMES.get(name, name) + " *" * (name in marked),
+                _range(score.cost, other.cost, ".3f"),
+                _range(score.energy, other.energy, ".1%"),
+                _range(score.waiting_ms_per_s, other.waiting_ms_per_s, ".1f"),
+                " / ".join(f"{delay:.0f}" for delay in score.delay_ms.values()),
+                f"{score.toggles_per_min:.1f}",
+            ]
+        )
+    return aligned(rows, text_columns=1)
+
+
+def footnotes(notes: list[str], ranged: bool) -> list[str]:
+    ranges = ["In brackets: the figure if this machine always spoke first."] if ranged else []
+    paragraphs = [_LEGEND, *ranges, *(f"Note: {note}" for note in notes)]
+    return ["", *(line for paragraph in paragraphs for line in textwrap.wrap(paragraph, 96))]
+
+
+def _range(value: float, other: float, style: str) -> str:
+    first, second = format(value, style), format(other, style)
+    return first if first == second else f"{first} ({second})"

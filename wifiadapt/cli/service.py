@@ -1,0 +1,91 @@
+"""The `wifiadapt` command: the service, and its dry runs."""
+
+import argparse
+import os
+from pathlib import Path
+
+from wifiadapt.cli.common import (
+    Failure,
+    add_config_option,
+    add_replay_options,
+    new_parser,
+    run,
+)
+from wifiadapt.linux import undo
+from wifiadapt.protocol import run_directory
+
+_LIVE = object()
+_REPLAY_OPTIONS = ("json", "decisions", "hardware", "dtim", "host")
+
+
+def build_parser() -> argparse.ArgumentParser:
+    parser = new_parser(
+        "wifiadapt",
+        "Steer Wi-Fi power save from the interface's own traffic. Usually started by systemd; "
+        "see wifiadaptctl for its status.",
+    )
+    add_config_option(parser)
+    parser.add_argument(
+        "--interface",
+        action="append",
+        metavar="NAME",
+        help="steer only this interface; may be repeated (default: every Wi-Fi station)",
+    )
+    parser.add_argument("--verbose", action="store_true", help="also log each toggle")
+    action = parser.add_mutually_exclusive_group()
+    action.add_argument(
+        "--restore", action="store_true", help="put back what a killed service left, and exit"
+    )
+    action.add_argument(
+        "--dry-run",
+        nargs="?",
+        const=_LIVE,
+        metavar="RECORDING",
+        help="change nothing: play a CSV, pcap or pcapng file, or with none watch the live link",
+    )
+    replay = parser.add_argument_group("with a RECORDING")
+    add_replay_options(replay)
+    replay.add_argument("--decisions", metavar="OUT.csv", help="write each change of decision")
+    return parser
+
+
+def main() -> int:
+    parser = build_parser()
+    arguments = parser.parse_args()
+    if isinstance(arguments.dry_run, str):
+        if arguments.interface:
+            parser.error("--interface is for a live link; a capture takes --host")
+        return run(lambda: _replay(arguments))
+    for option in _REPLAY_OPTIONS:
+        if getattr(arguments, option):
+            parser.error(f"--{option} needs --dry-run RECORDING")
+    if arguments.restore and not undo.pending(Path(run_directory())):
+        return 0  # after every clean stop, and sooner than the imports below
+    return run(lambda: _start(arguments))
+
+
+def _replay(arguments: argparse.Namespace) -> None:
+    from wifiadapt.cli.dry_run import dry_run
+
+    dry_run(arguments)
+
+
+def _start(arguments: argparse.Namespace) -> None:
+    from wifiadapt.config import Config, ConfigError, load_config
+    from wifiadapt.daemon import startup
+
+    def read_config() -> Config:
+        config = load_config(None if arguments.config is None else Path(arguments.config))
+        return config.model_copy(update={"interfaces": arguments.interface or config.interfaces})
+
+    try:
+        if arguments.restore:
+            startup.restore()
+        elif arguments.dry_run:
+            startup.watch(read_config)
+        else:
+            startup.serve(read_config, arguments.verbose)
+    except ConfigError as error:
+        raise Failure(error, os.EX_CONFIG) from error
+    except startup.StartupError as error:
+        raise Failure(error, error.exit_status) from error

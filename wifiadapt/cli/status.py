@@ -1,0 +1,113 @@
+"""`wifiadaptctl status`."""
+
+import argparse
+import json
+import sys
+import time
+from typing import Any
+
+from wifiadapt.cli.common import Failure, aligned, on_off, show, span
+from wifiadapt.protocol import ControlError, ask
+
+_BARS = "▁▂▃▄▅▆▇█"
+_CLEAR_SCREEN = "\033[H\033[J"
+_EXPERTS_PER_LINE = 8
+# What systemctl and init scripts give for a service that is not running.
+_NOT_RUNNING = 3
+
+
+def status(arguments: argparse.Namespace) -> None:
+    while True:
+        try:
+            report = ask("status")
+        except ControlError as error:
+            raise Failure(error, _NOT_RUNNING) from error
+        if arguments.json:
+            print(json.dumps(report, indent=None if arguments.watch else 2), flush=True)
+        else:
+            if arguments.watch and sys.stdout.isatty():
+                print(_CLEAR_SCREEN, end="")
+            show(status_lines(report))
+        if not arguments.watch:
+            return
+        time.sleep(1)
+
+
+def status_lines(report: dict[str, Any]) -> list[str]:
+    rows = []
+    for interface in report["interfaces"]:
+        rows += [*_interface_rows(interface, report), ("", "")]
+    if not rows:
+        rows.append(("Interface", "no Wi-Fi station yet; waiting for one"))
+    own = report["daemon"]
+    cost = f"{own['cpu_percent']:.3f}% of a core, {own['memory_mib']:.0f} MiB"
+    rows.append(("Service", f"{cost}, up {span(own['uptime_s'])}, version {report['version']}"))
+    return aligned(rows)
+
+
+def mode_text(interface: dict[str, Any]) -> str:
+    left_s = interface["mode_reverts_in_s"]
+    return f"{interface['mode']}{'' if left_s is None else f' for another {span(left_s)}'}"
+
+
+def _interface_rows(interface: dict[str, Any], report: dict[str, Any]) -> list[tuple[str, str]]:
+    power_save, polling = interface["power_save"], interface["polling_ms"]
+    wanted = (
+        "not ours to set"
+        if power_save["wanted"] is None
+        else f"wanted {on_off(power_save['wanted'])}"
+    )
+    effective = f"{polling['effective']:.0f} ms" if polling["effective"] else "unknown"
+    timer = f" (firmware timer {interface['timer_ms']} ms)" if interface["timer_ms"] else ""
+    return [
+        ("Interface", f"{interface['name']} ({interface['driver']})"),
+        ("Network", _network(interface)),
+        ("Mode", mode_text(interface)),
+        ("Power save", f"{wanted}, kernel reports {on_off(power_save['reported'])}"),
+        ("Reason", interface["reason"]),
+        *([("To adapt", interface["override"])] if interface["override"] else []),
+        ("Hold", f"{interface['hold_ms']} ms{timer}"),
+        (
+            "Polling time",
+            f"{effective}; requested {polling['requested']:.0f} ms ({polling['why']})",
+        ),
+        ("Listen interval", _listen_interval(interface["listen_interval"])),
+        *_expert_rows(interface["experts"]),
+        ("Learner", f"α {interface['alpha']:.3g}, γ {report['gamma']:g}, loss {report['loss']}"),
+        ("Last hour", _totals(interface["totals"]["hour"])),
+        ("Last day", _totals(interface["totals"]["day"])),
+    ]
+
+
+def _network(interface: dict[str, Any]) -> str:
+    if not interface["connected"]:
+        return "not connected"
+    beacon, dtim = interface["beacon_ms"] or "?", interface["dtim"] or "?"
+    return f"{interface['ssid']} (beacon {beacon} ms, DTIM {dtim})"
+
+
+def _listen_interval(control: dict[str, Any]) -> str:
+    if not control["settable"]:
+        return f"cannot be set: {control['why']}"
+    changes = f"{control['changes_last_minute']} changes in the last minute"
+    return f"can be set {control['why']}; {changes}, cap {control['changes_cap']}"
+
+
+def _expert_rows(experts: list[dict[str, Any]]) -> list[tuple[str, str]]:
+    heaviest = max(expert["weight"] for expert in experts)
+    cells = [
+        f"{_BARS[round(expert['weight'] / heaviest * (len(_BARS) - 1))]} {expert['label']}"
+        for expert in experts
+    ]
+    return [
+        ("" if start else "Experts", "  ".join(cells[start : start + _EXPERTS_PER_LINE]))
+        for start in range(0, len(cells), _EXPERTS_PER_LINE)
+    ]
+
+
+def _totals(totals: dict[str, float]) -> str:
+    awake = totals["awake_s"] / totals["seconds"] if totals["seconds"] else 0
+    return (
+        f"awake about {awake:.0%} of {span(totals['seconds'])}; toggles {totals['toggles']}, "
+        f"drops {totals['drops']}, outside changes {totals['outside_changes']}"
+    )
