@@ -39,7 +39,12 @@ class Paper(_Section):
 class Config(_Section):
     """Every setting, with its default."""
 
-    gamma: float = Field(default=30, ge=0.01, le=10_000, description="a number from 0.01 to 10000")
+    gamma: float = Field(
+        default=30,
+        ge=0.01,
+        le=10_000,
+        description="a number from 0.01 to 10000 (the paper's γ is paper.gamma)",
+    )
     loss: Literal["radio", "paper"] = Field(default="radio", description='"radio" or "paper"')
     mode: Mode = Field(default="auto", description='"auto", "adapt", "awake" or "pause"')
     interfaces: list[InterfaceName] = Field(

@@ -63,7 +63,7 @@ def _draw_trade_off(
     axes.set_xlim(left=-0.1)
     axes.set_title("Modelled energy and waiting (lower left is better)")
     axes.grid(alpha=0.25)
-    axes.legend(fontsize="small")
+    axes.legend(fontsize="small", loc="lower left")
 
 
 def _draw_traffic(axes: Axes, timeline: Timeline) -> None:

@@ -1,0 +1,198 @@
+"""The Raspberry Pi's vendor command, against a stand-in that checks the bytes."""
+
+import errno
+import time
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from tests.standin.kernel import IFINDEX, Kernel, PiKernel, attribute, generic, refuse
+from tests.standin.machine import Machine
+from wifiadapt.linux import firmware
+from wifiadapt.linux.firmware import Firmware
+from wifiadapt.linux.nl80211 import Nl80211
+
+STOCK = {"pm2_sleep_ret": 2000, "bcn_li_bcn": 0, "bcn_li_dtim": 0, "assoc_listen": 10}
+ONE_EXPERT = {"hold_times_ms": [300], "polling_times_ms": [100]}
+
+
+@pytest.fixture
+def kernel():
+    return PiKernel()
+
+
+def test_the_bytes_of_a_write(kernel):
+    sent = []
+    nl80211, send = Nl80211(kernel), kernel.send
+    kernel.send = lambda data: (sent.append(data), send(data))
+    Firmware(nl80211, IFINDEX).write("bcn_li_dtim", 3)
+    assert sent[0][16:] == bytes.fromhex(
+        "67010000"  # NL80211_CMD_VENDOR
+        "08000300 07000000"  # IFINDEX
+        "0800c300 18100000"  # VENDOR_ID
+        "0800c400 01000000"  # VENDOR_SUBCMD
+        "2800c500"  # VENDOR_DATA, not marked as nested
+        "07010000 10000000 14000000 01000000 00000000"  # SET_VAR, length, offset, set, magic
+        f"{b'bcn_li_dtim'.hex()}00 03000000"
+    )
+
+
+def test_a_short_hold_is_the_firmwares_timer_written_once_and_needs_no_toggle(kernel, tmp_path):
+    machine = Machine(kernel, tmp_path, **ONE_EXPERT)
+    machine.run(300, ping_every=3)
+    assert kernel.writes == [("pm2_sleep_ret", 300), ("bcn_li_bcn", 1)]
+    assert kernel.toggles == 0
+    status = machine.status()
+    assert (status["timer_ms"], status["polling_ms"]["effective"]) == (300, 102.4)
+
+
+@pytest.mark.parametrize("loss", ["radio", "paper"])
+@pytest.mark.parametrize("dtim", [1, 2, 3, 5, 12])
+def test_by_default_no_dtim_is_slept_through(kernel, tmp_path, loss, dtim):
+    kernel.dtim = dtim
+    machine = Machine(kernel, tmp_path, loss=loss, gamma=0.01)
+    for ping_every in (None, 0.05, 9, None):
+        machine.run(40, ping_every)
+        assert kernel.listen_beacons() in (1, dtim)
+
+
+@pytest.mark.parametrize("loss", ["radio", "paper"])
+@pytest.mark.parametrize(("agreed", "beacons"), [(10, 10), (5, 5), (0, 2)])
+def test_skip_dtim_stays_within_the_listen_interval(kernel, tmp_path, loss, agreed, beacons):
+    kernel.variables["assoc_listen"] = agreed
+    machine = Machine(kernel, tmp_path, loss=loss, skip_dtim=True, polling_times_ms=[1000])
+    machine.run(30)
+    assert kernel.listen_beacons() == beacons
+
+
+def test_an_unknown_dtim_period_is_never_skipped(kernel, tmp_path):
+    kernel.dtim = 0
+    Machine(kernel, tmp_path, skip_dtim=True, polling_times_ms=[1000]).run(30)
+    assert kernel.variables["bcn_li_dtim"] <= 1
+    assert kernel.variables["bcn_li_bcn"] <= 1
+
+
+def test_the_timer_is_written_again_after_whatever_resets_it(kernel, tmp_path):
+    machine = Machine(kernel, tmp_path, **ONE_EXPERT)
+
+    def own_toggle():
+        machine.choose("awake")
+        machine.choose("auto")
+
+    def unseen_toggle():
+        kernel.switch(False)
+        kernel.switch(True)
+
+    def down_and_up():
+        machine.disconnect()
+        kernel.restart_firmware()
+        machine.connect()
+
+    for reset in (own_toggle, unseen_toggle, down_and_up, kernel.restart_firmware):
+        reset()
+        machine.run(90)
+        assert kernel.variables["pm2_sleep_ret"] == 300
+        assert kernel.listen_beacons() == 1
+
+
+@pytest.mark.parametrize("killed", [False, True])
+def test_the_owners_own_values_come_back(kernel, tmp_path, killed):
+    kernel.variables |= {"pm2_sleep_ret": 500, "bcn_li_dtim": 3}
+    found = dict(kernel.variables)
+    machine = Machine(kernel, tmp_path, hold_times_ms=[4000], polling_times_ms=[100])
+    machine.run(10, ping_every=1)
+    assert kernel.variables != found
+    if killed:
+        machine.start()
+    machine.interface.close()
+    assert (kernel.variables, kernel.power_save) == (found, True)
+
+
+def refusing(name, is_write):
+    return name == "bcn_li_bcn" and is_write and refuse(errno.EBADE)
+
+
+def ignoring(name, is_write):
+    return name == "bcn_li_bcn"
+
+
+def lacking(name, is_write):
+    return name == "bcn_li_dtim" and refuse(errno.EBADE)
+
+
+def stalling(name, is_write):
+    if name == "bcn_li_bcn" and is_write:
+        time.sleep(0.3)
+
+
+@pytest.mark.parametrize(
+    ("fault", "why"),
+    [(refusing, "refused"), (ignoring, "read back 0"), (lacking, "refused"), (stalling, "stalled")],
+)
+def test_failing_firmware_leaves_a_plain_switch(kernel, tmp_path, monkeypatch, fault, why):
+    monkeypatch.setattr(firmware, "STALL_S", 0.25)
+    kernel.fault = fault
+    machine = Machine(kernel, tmp_path, hold_times_ms=[1000, 8000], polling_times_ms=[100])
+    machine.run(60)
+    assert kernel.variables == STOCK
+    status = machine.status()
+    assert not status["listen_interval"]["settable"]
+    assert why in status["listen_interval"]["why"]
+    assert status["polling_ms"]["effective"] == 204.8
+    writes = len(kernel.writes)
+    machine.run(120, ping_every=2.3)
+    assert kernel.toggles > 0
+    assert len(kernel.writes) == writes
+
+
+def test_what_a_dead_bus_kept_us_from_restoring_is_restored_on_the_next_link(kernel, tmp_path):
+    machine = Machine(kernel, tmp_path, **ONE_EXPERT)
+    kernel.fault = lambda name, is_write: refuse(errno.EIO)
+    machine.choose("pause")
+    machine.disconnect()
+    kernel.fault = lambda name, is_write: None
+    machine.connect()
+    machine.run(5)
+    assert kernel.variables == STOCK
+    machine.choose("auto")
+    assert kernel.variables["pm2_sleep_ret"] == 300
+
+
+@pytest.mark.parametrize("by_choice", [True, False])
+def test_without_the_vendor_command_nothing_is_written(kernel, tmp_path, by_choice):
+    if not by_choice:
+        kernel.vendor_commands = [(0x001018, 2)]
+    machine = Machine(kernel, tmp_path, vendor_controls=not by_choice, **ONE_EXPERT)
+    machine.run(30, ping_every=1)
+    assert (kernel.writes, kernel.toggles) == ([], 0)
+    assert not machine.status()["listen_interval"]["settable"]
+
+
+def test_a_reload_that_turns_vendor_controls_off_puts_the_values_back(kernel, tmp_path):
+    machine = Machine(kernel, tmp_path, **ONE_EXPERT)
+    assert kernel.variables != STOCK
+    machine.shared.config = machine.config.model_copy(update={"vendor_controls": False})
+    machine.interface.link_changed(machine.now, settle=False)
+    assert kernel.variables == STOCK
+
+
+@settings(derandomize=True, max_examples=400, deadline=None)
+@given(
+    st.binary(max_size=40)
+    | st.builds(attribute, st.integers(0, 3), st.binary(max_size=12))
+    | st.builds(
+        lambda head, tail: head + b"\x00\x02\x00" + tail,
+        st.binary(min_size=1, max_size=1),
+        st.binary(),
+    )
+)
+def test_any_vendor_reply_gives_a_value_or_an_os_error(body):
+    kernel = Kernel()
+    kernel._vendor = lambda attributes: [generic(103, attribute(197, body))]
+    try:
+        value = Firmware(Nl80211(kernel), IFINDEX).read("bcn_li_dtim")
+    except OSError as error:
+        assert "bcn_li_dtim" in str(error)
+    else:
+        assert value.to_bytes(4, "little") in body + bytes(3)

@@ -1,0 +1,130 @@
+"""The dry run, compare, record and check-config, as a user runs them."""
+
+import csv
+import json
+import signal
+import subprocess
+import time
+
+import pytest
+
+from tests.commands import CTL, WIFIADAPT, ctl, wifiadapt
+
+SCORE_KEYS = {"energy", "waiting_ms_per_s", "cost", "toggles_per_min", "wakes_per_s"}
+BASELINES = {"off", "on", "hifi-wifi", "bounded-slowdown", "paper", "fixed-hold", "best-hold"}
+
+
+@pytest.fixture
+def pings(tmp_path):
+    path = tmp_path / "iot-pings.csv"
+    rows = [f"{second},rx,98\n{second}.001,tx,90\n" for second in range(120)]
+    path.write_text("time_s,direction,bytes\n" + "".join(rows))
+    return path
+
+
+@pytest.fixture
+def ping_counters(tmp_path):
+    path = tmp_path / "counters.csv"
+    rows = [f"{tick / 10},{tick // 10 * 98},{tick // 10 * 90}\n" for tick in range(1200)]
+    path.write_text("time_s,rx_bytes,tx_bytes\n" + "".join(rows))
+    return path
+
+
+def test_the_dry_run_beats_both_stock_settings_on_waiting_or_energy(pings):
+    report = json.loads(wifiadapt("--dry-run", pings, "--json").stdout)
+    assert report.keys() >= SCORE_KEYS
+    assert (report["rx_bytes"], report["tx_bytes"]) == (120 * 98, 120 * 90)
+    assert report["duration_s"] == pytest.approx(124.001)
+    assert report["cost"] == pytest.approx(report["energy"] + 0.03 * report["waiting_ms_per_s"])
+    assert report["waiting_ms_per_s"] < report["policies"]["on"]["waiting_ms_per_s"] / 5
+    assert report["energy"] < 1
+
+
+def test_counters_show_the_range_of_who_spoke_first(ping_counters):
+    report = json.loads(wifiadapt("--dry-run", ping_counters, "--json").stdout)
+    assert report["policies"]["on"]["waiting_ms_per_s"] > 80
+    assert report["outbound_first"]["on"]["waiting_ms_per_s"] == 0
+    assert "(0.0)" in wifiadapt("--dry-run", ping_counters).stdout
+
+
+def test_decisions_have_times_and_reasons(ping_counters, tmp_path):
+    wifiadapt("--dry-run", ping_counters, "--decisions", tmp_path / "out.csv")
+    rows = list(csv.DictReader((tmp_path / "out.csv").read_text().splitlines()))
+    times = [float(row["time_s"]) for row in rows]
+    assert times == sorted(times)
+    assert {row["power_save"] for row in rows} == {"on", "off"}
+    assert all(row["reason"] for row in rows)
+
+
+def test_no_mistake_costs_a_file(pings, tmp_path):
+    before = pings.read_text()
+    assert "overwrite the recording" in wifiadapt("--dry-run", pings, "--decisions", pings).stderr
+    assert wifiadapt("--dry-run", tmp_path / "absent.csv", "--decisions", pings).returncode == 1
+    assert ".png" in ctl("compare", "--plot", pings, pings).stderr
+    assert "--force" in ctl("record", pings, "--interface", "lo").stderr
+    assert pings.read_text() == before
+
+
+@pytest.mark.parametrize(("hardware", "beyond"), [("switch", 2), ("brcmfmac", 0)])
+def test_compare_all(pings, hardware, beyond):
+    report = json.loads(ctl("compare", pings, "--all", "--json", "--hardware", hardware).stdout)
+    (trace,) = report["traces"]
+    assert trace["policies"].keys() == BASELINES | {"wifiadapt"}
+    assert all(score.keys() >= SCORE_KEYS for score in trace["policies"].values())
+    assert trace["policies"]["best-hold"]["cost"] <= trace["policies"]["fixed-hold"]["cost"]
+    assert len(trace["beyond_hardware"]) == beyond
+
+
+def test_compare_and_the_dry_run_agree(pings, ping_counters):
+    compared = json.loads(ctl("compare", ping_counters, pings, "--json", "--dtim", "3").stdout)
+    alone = json.loads(wifiadapt("--dry-run", pings, "--json", "--dtim", "3").stdout)
+    assert compared["traces"][1]["policies"] == alone["policies"]
+
+
+def test_a_hostile_file_name_stays_text_in_the_table_and_the_picture(pings, tmp_path):
+    hostile = pings.rename(tmp_path / "$\\oops$\x1b[2J.csv")
+    result = ctl("compare", hostile, hostile, "--plot", tmp_path / "out.png")
+    assert "\x1b" not in result.stdout + result.stderr
+    assert (tmp_path / "out.png").read_bytes().startswith(b"\x89PNG")
+
+
+def test_a_bad_configuration_stops_each_command(pings, tmp_path):
+    path = tmp_path / "bad.toml"
+    path.write_text("gamma = -1")
+    for result in (
+        ctl("check-config", path),
+        wifiadapt("--config", path),
+        wifiadapt("--config", path, "--dry-run", pings),
+    ):
+        assert result.returncode == 78
+        assert "bad.toml: gamma" in result.stderr
+
+
+def test_check_config_shows_effective_polling_times(tmp_path):
+    path = tmp_path / "good.toml"
+    path.write_text("polling_times_ms = [100, 500]\nskip_dtim = true")
+    rows = [line.split() for line in ctl("check-config", path).stdout.splitlines()]
+    assert ["effective", "on", "switch", "205", "205"] in rows
+    assert ["effective", "on", "brcmfmac", "102", "512"] in rows
+
+
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGKILL])
+def test_an_interrupted_recording_plays(tmp_path, number):
+    out = tmp_path / "out.csv"
+    with subprocess.Popen([*CTL, "record", out, "--interface", "lo"]) as recorder:
+        while recorder.poll() is None and not (out.exists() and out.read_text().count("\n") > 4):
+            time.sleep(0.05)
+        recorder.send_signal(number)
+    assert json.loads(wifiadapt("--dry-run", out, "--json").stdout)["duration_s"] >= 5
+
+
+def test_a_live_dry_run_follows_any_named_interface():
+    command = [*WIFIADAPT, "--dry-run", "--interface", "lo"]
+    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as process:
+        assert any("lo: adapting" in line for line in process.stderr)
+        process.send_signal(signal.SIGINT)
+    assert process.returncode == 0
+
+
+def test_doctor_needs_no_service_and_no_wifi():
+    assert "Kernel" in ctl("doctor").stdout

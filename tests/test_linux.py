@@ -1,0 +1,96 @@
+"""Kernel events, the power source and rival tools."""
+
+import errno
+
+import pytest
+
+from tests.standin.kernel import IFINDEX, Kernel, attribute, generic, u16, u32
+from wifiadapt.linux import power_source
+from wifiadapt.linux.events import Change, WifiEvents
+from wifiadapt.linux.nl80211 import Nl80211
+from wifiadapt.linux.rivals import find_writers
+
+BY_AP = attribute(71, b"")
+
+
+def write_tree(root, files):
+    for name, text in files.items():
+        (root / name).parent.mkdir(parents=True, exist_ok=True)
+        (root / name).write_text(text + "\n")
+
+
+@pytest.mark.parametrize(
+    ("command", "attributes", "change"),
+    [
+        (46, [u16(72, 0)], Change.CONNECTED),
+        (46, [u16(72, 17)], Change.LEFT),
+        (47, [], Change.CONNECTED),
+        (48, [u16(54, 3)], Change.LEFT),
+        (48, [u16(54, 2)], Change.LEFT),
+        (48, [u16(54, 4)], Change.DROPPED),
+        (48, [], Change.DROPPED),
+        (48, [u16(54, 3), BY_AP], Change.LEFT),
+        (48, [u16(54, 2), BY_AP], Change.DROPPED),
+        (8, [], Change.INTERFACES),
+    ],
+)
+def test_events(command, attributes, change):
+    kernel = Kernel()
+    events = WifiEvents(kernel, Nl80211(kernel))
+    kernel.queue += [generic(37), generic(command, u32(3, IFINDEX), *attributes)]
+    assert events.read() == [(change, IFINDEX)]
+
+
+def test_lost_events_are_reported_after_those_that_came():
+    kernel = Kernel()
+    events = WifiEvents(kernel, Nl80211(kernel))
+    kernel.queue += [OSError(errno.ENOBUFS, "lost"), generic(47, u32(3, IFINDEX))]
+    assert [event.change for event in events.read()] == [Change.CONNECTED, Change.UNKNOWN]
+
+
+BATTERY = {"BAT0/type": "Battery", "BAT0/status": "Discharging"}
+MAINS = {"AC/type": "Mains", "AC/online": "1"}
+MOUSE = {"hidpp_battery_0/type": "Battery", "hidpp_battery_0/scope": "Device"}
+
+
+@pytest.mark.parametrize(
+    ("supplies", "expected"),
+    [
+        ({}, False),
+        (MAINS, False),
+        (MAINS | MOUSE, False),
+        (MAINS | BATTERY, True),
+        (MAINS | BATTERY | {"AC/online": "0"}, False),
+        (MAINS | BATTERY | {"BAT0/present": "0"}, False),
+        (BATTERY | {"usb/type": "USB", "usb/online": "2"}, True),
+        (BATTERY, False),
+        (BATTERY | {"BAT0/status": "Charging"}, True),
+    ],
+)
+def test_only_a_machine_with_its_own_battery_is_on_mains(tmp_path, monkeypatch, supplies, expected):
+    write_tree(tmp_path, supplies)
+    monkeypatch.setattr(power_source, "SUPPLY_DIRECTORY", tmp_path)
+    assert power_source.laptop_on_mains() == expected
+
+
+def test_each_rival_is_found_with_its_line_and_meaning(tmp_path):
+    write_tree(
+        tmp_path,
+        {
+            "etc/NetworkManager/conf.d/a.conf": "[connection]\nwifi.powersave = 2",
+            "etc/NetworkManager/system-connections/b": "[wifi]\npsk=secret\npowersave=3",
+            "etc/tlp.conf": '#WIFI_PWR_ON_AC=off\nWIFI_PWR_ON_BAT="off"',
+            "etc/iwd/main.conf": "[DriverQuirks]\nPowerSaveDisable=brcmfmac",
+            "etc/udev/rules.d/9.rules": 'KERNEL=="wlan*", RUN+="/sbin/iw %k set power_save on"',
+            "etc/rc.local": "# iw wlan0 set power_save off\n\niwconfig wlan0 power off",
+        },
+    )
+    writers, _ = find_writers(tmp_path)
+    assert [(each.tool, each.line_number, each.meaning[:12]) for each in writers] == [
+        ("NetworkManager", 2, "turns it off"),
+        ("NetworkManager", 3, "turns it on "),
+        ("TLP", 2, "turns it off"),
+        ("iwd", 2, "turns it off"),
+        ("udev", 1, "turns it on "),
+        ("script", 3, "turns it off"),
+    ]
