@@ -108,15 +108,15 @@ def _without_leaps(packets: Iterator[_Packet], notes: list[str]) -> Iterator[_Pa
     A lone absurd timestamp is passed on, to be refused.
     """
     before = math.inf
-    shift = 0.0
+    leap_from = leap_to = placed = 0.0
     for index, (packet, after) in enumerate(pairwise(chain(packets, [None]))):
         assert packet is not None
         if packet.stamp - before > LONGEST_S and index > 1 and after and after > packet:
-            if not shift:
+            if not leap_to:
                 notes.append(
                     f"The clock leaps by over {LONGEST_DAYS} days at packet {packet.number}. "
                     "The packets on either side of such a leap are joined with no pause."
                 )
-            shift += packet.stamp - before
-        before = packet.stamp
-        yield packet._replace(stamp=packet.stamp - shift) if shift else packet
+            leap_from, leap_to = placed, packet.stamp
+        before, placed = packet.stamp, leap_from + (packet.stamp - leap_to)
+        yield packet._replace(stamp=placed) if leap_to else packet

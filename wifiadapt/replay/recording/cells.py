@@ -34,11 +34,11 @@ def count(text: str) -> int:
 
 def word(meanings: Mapping[str, Value]) -> Callable[[str], Value]:
     """A parser for one of a few words, in any case."""
-    allowed = " or ".join(word or "empty" for word in meanings)
+    *most, last = (word or "empty" for word in meanings)
 
     def parse(text: str) -> Value:
         if text.lower() not in meanings:
-            raise ValueError(f"but must be {allowed}")
+            raise ValueError(f"but must be {', '.join(most)} or {last}")
         return meanings[text.lower()]
 
     return parse

@@ -85,8 +85,8 @@ class Table:
             found = self.names.count(column.name)
             if found > 1 or not (found or column.optional):
                 raise RecordingError(
-                    f"line {self._header_line}: the header has {found or 'no'} columns named "
-                    f"{column.name}; {_FORMS}"
+                    f"line {self._header_line}: the header {'repeats' if found else 'lacks'} "
+                    f"the column {column.name}; {_FORMS}"
                 )
 
     def _values(self, rows: NDArray[np.void], column: Column) -> NDArray[Any]:
@@ -99,13 +99,14 @@ class Table:
     ) -> tuple[NDArray[np.void], NDArray[np.int64]]:
         present = {self.names.index(each.name): each for each in columns if each.name in self.names}
         rows = self._parse_plain(lines, present)
-        if rows is not None and len(rows) == len(lines):
+        if rows is not None and len(rows) == len(lines) and np.isfinite(rows[TIME.name]).all():
             return rows, np.arange(number, number + len(lines), dtype=np.int64)
         # Something is unusual or wrong. Going cell by cell is ten times slower, and finds it.
         parsed = {}
         for at, line in enumerate(lines, number):
             row = _split(line, self._delimiter)
-            if any(row) and not row[0].startswith("#"):
+            # A spreadsheet's #VALUE! is no comment: other cells stand beside it.
+            if any(row[1:]) or (row and row[0] and not row[0].startswith("#")):
                 parsed[at] = self._parse_row(row, at, present)
         dtype = [(column.name, column.dtype) for column in present.values()]
         return np.array(list(parsed.values()), dtype), np.array(list(parsed), np.int64)
@@ -140,11 +141,6 @@ class Table:
     def _parse_row(
         self, row: list[str], number: int, present: dict[int, Column]
     ) -> tuple[object, ...]:
-        if any(row[len(self.names) :]):
-            raise RecordingError(
-                f"line {number}: there are {len(row)} cells, but the header has {len(self.names)}; "
-                "look for a stray separator or two lines run together"
-            )
         values = []
         for at, column in present.items():
             text = row[at] if at < len(row) else ""
@@ -155,6 +151,13 @@ class Table:
                 if text.lower() == column.name:
                     cause = "a second header starts here; give each recording its own file"
                 raise RecordingError(f"line {number}: {cause}") from None
+        # Empty cells may be left off the end of a row, but a number there may have been cut.
+        last = present.get(len(row) - 1)
+        if any(row[len(self.names) :]) or (any(self.names[len(row) :]) and last and last.numeric):
+            raise RecordingError(
+                f"line {number}: there are {len(row)} cells, but the header has {len(self.names)}; "
+                "look for a stray separator, or a line that was cut or joined to another"
+            )
         return tuple(values)
 
     def _parse_last(
