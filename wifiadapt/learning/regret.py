@@ -29,7 +29,7 @@ def total_loss(learner: LearnAlpha, losses: Floats) -> float:
 
 
 def hindsight(losses: Floats) -> Hindsight:
-    """Find the best rate: the best point of the optimal grid, refined between its neighbours."""
+    """Find the best rate: the best point of a grid, refined between its neighbours."""
     rounds, n_experts = losses.shape
     if rounds < 2:
         raise ValueError(f"a switching rate needs at least 2 rounds, not {rounds}")
@@ -37,7 +37,7 @@ def hindsight(losses: Floats) -> Hindsight:
     def loss_at(alpha: float) -> float:
         return total_loss(FixedShare(n_experts, alpha), losses)
 
-    grid = [0.0, *optimal_alphas(1 / (2 * rounds)), 1.0]
+    grid = [0.0, *optimal_alphas(1e-3), 1.0]
     nearest = int(np.argmin([loss_at(alpha) for alpha in grid]))
     low, high = grid[max(nearest - 1, 0)], grid[min(nearest + 1, len(grid) - 1)]
     for _ in range(30):
