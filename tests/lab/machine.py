@@ -1,0 +1,118 @@
+"""Boots the guest, runs one shell command in it and brings back what it left in results/."""
+
+import os
+import subprocess
+import sys
+import tarfile
+import tempfile
+import time
+from pathlib import Path
+
+BOOT_ATTEMPTS = 3
+BOOT_LIMIT_S = 300
+JOB_DISK_BYTES = 1 << 30
+
+JOB = """
+stty -F /dev/ttyS1 raw clocal
+exec > /dev/ttyS1 2>&1
+echo "lab: Linux $(uname -r), $(systemctl --version | head -1)"
+({command})
+echo $? > results/status
+"""
+
+
+class LabError(Exception):
+    """The lab itself failed, as opposed to a scenario in it."""
+
+
+def run_job(
+    image: Path, command: str, files: dict[str, Path], results: Path, limit_s: float
+) -> int:
+    """Runs `command` in a folder that holds `files`, and returns its exit status."""
+    deadline = time.monotonic() + limit_s
+    with tempfile.TemporaryDirectory(prefix="wifiadapt-lab-") as folder:
+        script, disk, console = (Path(folder, name) for name in ("job.sh", "job.tar", "console"))
+        script.write_text(JOB.format(command=command))
+        try:
+            for _ in range(BOOT_ATTEMPTS):
+                _pack(disk, files | {"job.sh": script})
+                if _boot(image, disk, console, deadline):
+                    return _unpack(disk, results)
+                print("lab: the guest did not reach the job", flush=True)
+            raise LabError(f"the guest did not boot in {BOOT_ATTEMPTS} attempts")
+        except LabError:
+            if console.exists():
+                print(console.read_text(errors="replace")[-4000:], file=sys.stderr)
+            raise
+
+
+def _pack(disk: Path, files: dict[str, Path]) -> None:
+    with tarfile.open(disk, "w") as tar:
+        for name, path in files.items():
+            tar.add(path, name, filter=lambda entry: None if "__pycache__" in entry.name else entry)
+    os.truncate(disk, JOB_DISK_BYTES)
+
+
+def _unpack(disk: Path, results: Path) -> int:
+    with tarfile.open(disk) as tar:
+        found = {Path(entry.name).name: tar.extractfile(entry) for entry in tar if entry.isfile()}
+        if "status" not in found:
+            raise LabError("the guest stopped before the job ended")
+        status = int(found.pop("status").read())
+        for name, content in found.items():
+            results.mkdir(parents=True, exist_ok=True)
+            (results / name).write_bytes(content.read())
+            print(f"lab: wrote {results / name}")
+    return status
+
+
+def _boot(image: Path, disk: Path, console: Path, deadline: float) -> bool:
+    """Streams the job's output until the guest stops. False if the job never began."""
+    output = console.with_name("output")
+    output.write_bytes(b"")
+    boot_deadline = time.monotonic() + BOOT_LIMIT_S
+    command = _qemu_command(image, disk, console, output)
+    with subprocess.Popen(command, stdin=subprocess.DEVNULL) as qemu, output.open("rb") as stream:
+        try:
+            while True:
+                running = qemu.poll() is None
+                sys.stdout.buffer.write(stream.read())
+                sys.stdout.flush()
+                began = stream.tell() > 0
+                if not running or (not began and time.monotonic() > boot_deadline):
+                    return began
+                if time.monotonic() > deadline:
+                    raise LabError("the time limit passed")
+                time.sleep(0.2)
+        finally:
+            qemu.kill()
+
+
+def _qemu_command(image: Path, disk: Path, console: Path, output: Path) -> list[str]:
+    root = image / "disk"
+    options = [
+        ("-accel", "tcg"),
+        # The guest's clock counts instructions, one a nanosecond, and skips idle time. Load on
+        # the host then changes no timing in the guest, and waiting costs almost nothing.
+        ("-icount", "shift=0,sleep=off"),
+        ("-rtc", "clock=vm"),
+        ("-cpu", "Westmere"),
+        ("-machine", "pc,nvdimm=on"),
+        ("-m", "1G,slots=1,maxmem=4G"),
+        # The root disk is private memory, because the clock would leap while it waited for I/O.
+        ("-object", f"memory-backend-file,id=root,mem-path={root},size={root.stat().st_size}B"),
+        ("-device", "nvdimm,memdev=root"),
+        ("-drive", f"file={disk},format=raw,if=virtio"),
+        ("-kernel", str(image / "kernel")),
+        ("-initrd", str(image / "initrd")),
+        (
+            "-append",
+            "root=/dev/pmem0 rw console=ttyS0 quiet panic=-1 mitigations=off net.ifnames=0",
+        ),
+        ("-serial", f"file:{console}"),
+        ("-serial", f"file:{output}"),
+        ("-nic", "none"),
+        ("-display", "none"),
+    ]
+    words = [word for option in options for word in option]
+    return ["qemu-system-x86_64", "-nodefaults", "-no-reboot", *words]

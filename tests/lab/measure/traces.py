@@ -1,0 +1,55 @@
+"""Plays packet traces over the air under each policy, and prints the lab beside the model."""
+
+import contextlib
+import json
+import sys
+from pathlib import Path
+
+from tests.lab.measure._setting import stations_by_policy
+from tests.lab.measure._synthetic import typing_trace
+from tests.lab.rig.air import Capture
+from tests.lab.rig.player import play, read_trace, write_trace
+from tests.lab.rig.shell import run
+from tests.lab.rig.traffic import ping_times_ms
+
+# The model's price of a second of dozing at DTIM 1: 3 ms for each beacon, and 1%.
+DOZING_ENERGY = 3 / 102.4 + 0.01
+# A packet that took longer than this was held by the access point, and not merely in transit.
+IN_TRANSIT_S = 0.003
+
+
+def waiting_s(deliveries):
+    """The time during which some packet was held."""
+    total = counted_to = 0
+    for sent, received in sorted(deliveries):
+        if received - sent > IN_TRANSIT_S and received > counted_to:
+            total += received - max(sent, counted_to)
+            counted_to = received
+    return total
+
+
+def measure(path):
+    with stations_by_policy() as (stations, service), contextlib.ExitStack() as stack:
+        captures = [stack.enter_context(Capture(station)) for station in stations.values()]
+        for station in stations.values():
+            ping_times_ms(station, 1)  # A frame from which the capture learns the station's state.
+        service.restart()
+        start, end, conversations = play(read_trace(path), stations.values())
+        model = json.loads(run(f"wifiadaptctl compare --json --dtim 1 '{path}'"))["traces"][0]
+        for policy, capture, conversation in zip(stations, captures, conversations, strict=True):
+            awake = capture.awake_share(start, end)
+            energy = awake + (1 - awake) * DOZING_ENERGY
+            waiting = 1000 * waiting_s(conversation.deliveries) / (end - start)
+            modelled = model["policies"][policy]
+            print(
+                f"| {path.stem} | {policy} | {energy:.3f} | {modelled['energy']:.3f} "
+                f"| {waiting:.1f} | {modelled['waiting_ms_per_s']:.1f} | {conversation.lost} |"
+            )
+
+
+typing = Path("synthetic-typing.csv")
+write_trace(typing, typing_trace())
+print("| trace | policy | energy, lab | model | waiting, ms/s, lab | model | packets lost |")
+print("|---" * 7 + "|")
+for trace in [typing, *map(Path, sys.argv[1:])]:
+    measure(trace)

@@ -1,0 +1,1 @@
+"""What runs inside the guest: radios, networks, traffic, faults and the service."""

@@ -1,0 +1,49 @@
+import contextlib
+
+import pytest
+
+from tests.lab.rig.air import Capture
+from tests.lab.rig.network import Network
+from tests.lab.rig.service import Service
+from tests.lab.rig.traffic import ping_times_ms
+
+
+@pytest.fixture
+def network():
+    with Network() as network:
+        yield network
+
+
+@pytest.fixture
+def access_point(network):
+    return network.add_access_point()
+
+
+@pytest.fixture
+def station(network, access_point):
+    """Connected, with power save on."""
+    return network.add_station(access_point)
+
+
+@pytest.fixture
+def capture(station):
+    with Capture(station) as capture:
+        ping_times_ms(station, 1)
+        yield capture
+
+
+@pytest.fixture
+def service():
+    with contextlib.closing(Service()) as service:
+        yield service
+        journal = service.journal("--output=short-monotonic")
+    print(journal)
+    assert "Traceback" not in journal
+
+
+@pytest.fixture
+def steered(station, service):
+    """A station that the running service is adapting."""
+    service.start()
+    service.wait_for(station, state="adapting")
+    return station

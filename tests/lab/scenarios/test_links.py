@@ -1,0 +1,118 @@
+"""Links and interfaces that come and go under the running service."""
+
+import os
+import signal
+import time
+from pathlib import Path
+
+import psutil
+import pytest
+
+from tests.lab.rig import faults
+from tests.lab.rig.shell import run, wait_until
+from tests.lab.rig.traffic import median_ping_ms, ping_times_ms, pinging
+
+
+def assert_steered(station, service):
+    status = service.wait_for(station, state="adapting")
+    assert status["power_save"]["found"]
+    assert status["totals"]["hour"]["drops"] == 0
+    assert median_ping_ms(station) < 5
+    station.wait_power_save(True)
+
+
+@pytest.mark.parametrize("fault", faults.HARMLESS)
+def test_steering_resumes_and_no_drop_is_counted(steered, access_point, service, fault):
+    pid = service.pid
+    fault(steered, access_point)
+    assert_steered(steered, service)
+
+    with pinging(steered):
+        steered.wait_power_save(False)
+        fault(steered, access_point)
+    assert_steered(steered, service)
+    assert list(service.interfaces()) == [steered.name]
+    assert service.pid == pid
+
+
+def test_a_roam_brings_the_new_dtim(network, steered, service):
+    faults.roam(steered, network.add_access_point(dtim_period=3))
+    service.wait_for(steered, dtim=3)
+    assert_steered(steered, service)
+
+
+def test_a_disconnected_link_is_restored_and_a_new_one_settles(steered, service):
+    run("wifiadaptctl mode awake")
+    steered.wait_power_save(False)
+    steered.wpa_cli("disconnect")
+    service.wait_for(steered, state="disconnected")
+    assert steered.power_save
+
+    steered.wpa_cli("reconnect")
+    wait_until(lambda: steered.bssid, "the station is back")
+    time.sleep(1)
+    assert steered.power_save
+    steered.wait_power_save(False)
+
+
+def test_waits_for_wifi_and_lists_only_stations(network, access_point, service):
+    service.start()
+    assert service.interfaces() == {}
+    assert "waiting" in service.journal()
+
+    station = network.add_station(access_point)
+    assert_steered(station, service)
+    faults.set_type(station, "__ap")
+    wait_until(lambda: not service.interfaces(), "the access point is not listed")
+    faults.set_type(station, "managed")
+    service.wait_for(station, state="disconnected")
+    station.unplug()
+    wait_until(lambda: not service.interfaces(), "the radio is gone from status")
+
+
+@pytest.mark.parametrize("step_s", [3600, -3600])
+def test_a_clock_step_is_no_silence(steered, service, step_s):
+    with pinging(steered):
+        time.sleep(20)
+        before = service.interface(steered)
+        for _ in range(5):
+            faults.step_clock(step_s)
+            time.sleep(2)
+        after = service.interface(steered)
+    faults.step_clock(-5 * step_s)
+    assert after["hold_ms"] == before["hold_ms"]
+    assert after["totals"]["hour"]["toggles"] == before["totals"]["hour"]["toggles"]
+    assert after["totals"]["hour"]["seconds"] - before["totals"]["hour"]["seconds"] < 20
+    steered.wait_power_save(True, within=10)
+
+
+def test_a_suspend_keeps_what_was_learned(steered, access_point, service):
+    ping_times_ms(steered, 20)
+    hold_ms = service.interface(steered)["hold_ms"]
+    faults.suspend(steered, access_point)
+    assert service.wait_for(steered, state="adapting")["hold_ms"] == hold_ms
+
+
+def netlink_drops(pid):
+    descriptors = {str(link.readlink()) for link in Path(f"/proc/{pid}/fd").iterdir()}
+    rows = [line.split() for line in Path("/proc/net/netlink").read_text().splitlines()[1:]]
+    return sum(int(drops) for *_, drops, inode in rows if f"socket:[{inode}]" in descriptors)
+
+
+def test_changes_are_found_after_netlink_events_were_lost(network, access_point, steered, service):
+    spare = network.add_station()
+    pid = service.pid
+    os.kill(pid, signal.SIGSTOP)
+    wait_until(lambda: psutil.Process(pid).status() == "stopped", "the daemon is stopped")
+    while not netlink_drops(pid):
+        run(f"iw dev {spare.name} set type ibss")
+        run(f"iw dev {spare.name} set type managed")
+    spare.unplug()
+    newcomer = network.add_station(access_point)
+    faults.roam(steered, network.add_access_point(dtim_period=3))
+    os.kill(pid, signal.SIGCONT)
+
+    service.wait_for(steered, dtim=3)
+    assert_steered(newcomer, service)
+    assert set(service.interfaces()) == {steered.name, newcomer.name}
+    assert service.pid == pid

@@ -1,0 +1,146 @@
+"""Other programs that write power save."""
+
+import contextlib
+import shutil
+import time
+from pathlib import Path
+
+import pytest
+
+from tests.lab.rig.access_point import PSK
+from tests.lab.rig.shell import run, wait_until
+from tests.lab.rig.traffic import median_ping_ms, pinging
+
+NETWORK_MANAGER_CONFIG = Path("/etc/NetworkManager/conf.d/lab.conf")
+
+
+def test_auto_yields_to_off_and_adapts_again_after_on(steered, service):
+    steered.wait_power_save(True)
+    steered.set_power_save(False)
+    time.sleep(30)
+    assert service.journal().count("another program turned") == 1
+    assert service.interface(steered)["state"] == "left_alone"
+    assert service.totals(steered)["outside_changes"] == 1
+    assert not steered.power_save
+
+    steered.set_power_save(True)
+    service.wait_for(steered, state="adapting", within=30)
+    assert median_ping_ms(steered) < 5
+
+
+def test_adapt_undoes_changes_and_exits_to_the_last_of_them(steered, service):
+    run("wifiadaptctl mode adapt")
+    with pinging(steered):
+        time.sleep(10)
+        steered.set_power_save(True)
+        steered.wait_power_save(False, within=5)
+    steered.wait_power_save(True)
+    for _ in range(3):
+        steered.set_power_save(False)
+        steered.wait_power_save(True, within=30)
+    assert service.totals(steered)["outside_changes"] == 4
+    assert service.journal().count("another program turned") == 1
+    service.stop()
+    assert not steered.power_save
+
+
+@contextlib.contextmanager
+def network_manager(station, powersave):
+    NETWORK_MANAGER_CONFIG.write_text(
+        f"[connection]\nwifi.powersave = {powersave}\n[device]\nwifi.scan-rand-mac-address = no\n"
+    )
+    run("systemctl start NetworkManager")
+    try:
+        run(
+            f"nmcli connection add save no con-name lab type wifi ifname {station.name} ssid lab"
+            f" autoconnect no wifi-sec.key-mgmt wpa-psk wifi-sec.psk {PSK}"
+            f" ipv4.method manual ipv4.addresses {station.address}/30 ipv6.method disabled"
+        )
+        activate(station)
+        yield
+    finally:
+        run("nmcli connection delete lab")
+        run("systemctl stop NetworkManager wpa_supplicant")
+        NETWORK_MANAGER_CONFIG.unlink()
+
+
+def activate(station):
+    wait_until(lambda: "lab" in run("nmcli --get-values ssid device wifi list"), "a scan result")
+    run("nmcli connection up lab")
+    station.wait_connected()
+
+
+def test_network_manager_turning_it_off_is_obeyed_and_named(network, access_point, service):
+    station = network.add_station(power_save=True)
+    service.start()
+    with network_manager(station, powersave=2):
+        service.wait_for(station, state="left_alone")
+        assert f"{NETWORK_MANAGER_CONFIG}:2" in run("wifiadaptctl doctor")
+
+        run("wifiadaptctl mode adapt")
+        station.wait_power_save(True)
+        activate(station)
+        service.wait_for(station, state="adapting")
+        station.wait_power_save(True)
+        service.stop()
+        assert not station.power_save
+
+
+def test_network_manager_turning_it_on_lets_it_adapt(network, access_point, service):
+    station = network.add_station(power_save=False)
+    service.start()
+    with network_manager(station, powersave=3):
+        service.wait_for(station, state="adapting")
+        with pinging(station):
+            station.wait_power_save(False)
+            activate(station)
+        service.wait_for(station, state="adapting")
+        assert median_ping_ms(station) < 5
+        assert service.totals(station)["drops"] == 0
+        service.stop()
+        assert station.power_save
+
+
+def test_tlp_is_followed_from_mains_to_battery(steered, service):
+    steered.wait_power_save(True)
+    run("tlp ac")
+    service.wait_for(steered, state="left_alone", within=30)
+    assert "TLP" in run("wifiadaptctl doctor")
+    run("tlp bat")
+    service.wait_for(steered, state="adapting", within=30)
+
+
+@pytest.fixture
+def supplies(service):
+    """Stands in for /sys/class/power_supply: Debian's kernel has no test_power module."""
+    folder = Path("/run/lab-power-supply")
+
+    def set_supply(name, **attributes):
+        (folder / name).mkdir(parents=True, exist_ok=True)
+        for attribute, value in attributes.items():
+            (folder / name / attribute).write_text(f"{value}\n")
+
+    set_supply("AC", type="Mains", online=1)
+    service.override(f"BindReadOnlyPaths={folder}:/sys/class/power_supply")
+    yield set_supply
+    shutil.rmtree(folder)
+
+
+def test_only_a_laptop_on_mains_stays_awake(station, service, supplies):
+    supplies("hidpp_battery_0", type="Battery", scope="Device", capacity=50, status="Full")
+    service.start()
+    service.wait_for(station, state="adapting")
+
+    supplies("BAT0", type="Battery", present=1, capacity=50, status="Charging")
+    assert "mains" in service.wait_for(station, state="awake", within=60)["reason"]
+    assert not station.power_save
+
+    supplies("AC", online=0)
+    supplies("BAT0", status="Discharging")
+    station.wait_power_save(True, within=60)
+
+    supplies("AC", online=1)
+    supplies("BAT0", status="Charging")
+    station.wait_power_save(False, within=60)
+    service.reload('on_mains = "adapt"')
+    station.wait_power_save(True)

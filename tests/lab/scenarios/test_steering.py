@@ -1,0 +1,103 @@
+"""The service on a quiet, healthy link."""
+
+import time
+
+import pytest
+
+from tests.lab.rig.air import Capture
+from tests.lab.rig.traffic import chatter, download, median_ping_ms, ping_times_ms, pinging
+
+
+@pytest.mark.parametrize("multicast_to_unicast", [0, 1])
+def test_answers_pings_at_once_then_dozes_through_chatter(network, service, multicast_to_unicast):
+    station = network.add_station(
+        network.add_access_point(multicast_to_unicast=multicast_to_unicast)
+    )
+    service.start()
+    service.wait_for(station, state="adapting", connected=True, ssid="lab", dtim=1, beacon_ms=102.4)
+    with Capture(station) as capture:
+        assert median_ping_ms(station, count=30) < 5
+        time.sleep(10)
+        assert capture.awake_share_during(time.sleep, 5) == 0
+
+        toggles = service.totals(station)["toggles"]
+        awake_share = capture.awake_share_during(chatter, 30)
+    assert service.totals(station)["toggles"] == toggles
+    assert station.power_save
+    # The radio itself must wake to fetch chatter that the access point sends as unicast.
+    assert awake_share == 0 or multicast_to_unicast
+
+
+def test_status_agrees_with_iw(steered, service):
+    with pinging(steered):
+        steered.wait_power_save(False)
+        service.wait_for(steered, power_save={"wanted": False, "reported": False, "found": True})
+    steered.wait_power_save(True)
+    status = service.wait_for(steered, power_save={"wanted": True, "reported": True, "found": True})
+    assert status["hardware"] == "switch"
+    assert not status["listen_interval"]["settable"]
+
+
+def test_estimated_time_awake_agrees_with_the_capture(steered, service, capture):
+    start, awake_before = time.time(), service.totals(steered)["awake_s"]
+    for _ in range(4):
+        ping_times_ms(steered, 20, interval_s=0.5)
+        time.sleep(15)
+    end, awake_after = time.time(), service.totals(steered)["awake_s"]
+    true_awake_s = capture.awake_share(start, end) * (end - start)
+    assert awake_after - awake_before == pytest.approx(true_awake_s, rel=0.1)
+
+
+def test_stop_in_the_middle_of_a_hold_restores_power_save(steered, service):
+    with pinging(steered):
+        steered.wait_power_save(False)
+        service.stop()
+    assert steered.power_save
+    assert service.show("Result") == "success"
+
+
+def test_found_off_is_left_off_until_told_to_adapt(station, service):
+    station.set_power_save(False)
+    service.start()
+    assert "adapt" in service.wait_for(station, state="left_alone")["override"]
+    time.sleep(60)
+    assert not station.power_save
+    assert "mode adapt" in service.journal()
+
+    service.reload('mode = "adapt"')
+    station.wait_power_save(True)
+    service.stop()
+    assert not station.power_save
+
+
+def test_the_papers_loss_runs_live(station, service):
+    service.start('loss = "paper"')
+    first = service.wait_for(station, state="adapting")
+    download(station, seconds=5, rate="2M")
+    assert service.status()["loss"] == "paper"
+    assert service.interface(station)["experts"] != first["experts"]
+
+
+def test_two_stations_are_steered_apart(network, access_point, steered, service):
+    idle = network.add_station(access_point)
+    service.wait_for(idle, state="adapting")
+    assert median_ping_ms(steered) < 5
+    assert service.totals(idle)["toggles"] == 0
+    assert service.interface(idle)["experts"] != service.interface(steered)["experts"]
+
+
+def test_wakes_are_few_when_silent_and_under_a_flood(steered, service):
+    def wakes_during(action, *arguments):
+        before = service.status()["daemon"]["wakes"]
+        action(*arguments)
+        return service.status()["daemon"]["wakes"] - before
+
+    time.sleep(15)
+    assert wakes_during(time.sleep, 200) <= 20
+    assert wakes_during(chatter, 200, 2) <= 20
+    assert wakes_during(download, steered, 3, 0) <= 60
+
+
+def test_an_idle_hour_is_forgotten_within_a_few_keystrokes(steered):
+    ping_times_ms(steered, 30, interval_s=120)
+    assert max(ping_times_ms(steered, 20, interval_s=0.3)[6:]) < 20
