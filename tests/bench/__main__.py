@@ -1,0 +1,33 @@
+"""Print the figures of docs/benchmarks.md that need no lab, and redraw its pictures."""
+
+import argparse
+import subprocess
+import sys
+from pathlib import Path
+
+from tests.bench import corpus, own_cost, speed
+from wifiadapt.replay.score import traffic_class
+
+# The traffic nearest to the paper's, which was web browsing from home.
+PAPER_CLASSES = ("idle", "mixed", "shell", "web")
+
+
+def paper(traces, out):
+    chosen = [path for path in traces if traffic_class(path.name) in PAPER_CLASSES] or traces
+    command = [sys.executable, "-m", "tests.bench.paper_figure", *chosen, "--out", out]
+    subprocess.run(command, check=True)
+
+
+PARTS = {"corpus": corpus.main, "speed": speed.main, "own-cost": own_cost.main, "paper": paper}
+
+parser = argparse.ArgumentParser(prog="python -m tests.bench", description=__doc__)
+parser.add_argument("traces", type=Path, help="a folder of packet traces named CLASS-*.csv")
+parser.add_argument("--only", choices=PARTS, action="append")
+parser.add_argument("--out", type=Path, default=Path("build/bench"), help="where pictures go")
+arguments = parser.parse_args()
+traces = sorted(arguments.traces.glob("*.csv"))
+if not traces:
+    parser.error(f"{arguments.traces} holds no .csv file")
+arguments.out.mkdir(parents=True, exist_ok=True)
+for name in arguments.only or PARTS:
+    PARTS[name](traces, arguments.out)
