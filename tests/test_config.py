@@ -15,6 +15,7 @@ def load(tmp_path, content):
         ("gama = 3", "gama: unknown key (did you mean gamma?)"),
         ("gamma = 0", "gamma: 0 is not allowed; use a number from 0.01 to 10000"),
         ("gamma = 1e-7", "paper.gamma"),
+        ('skip_dtim = "true"', "use true or false, without quotes"),
         ("gamma = nan", "gamma: nan is not allowed"),
         ("gamma = true", "gamma: True is not allowed"),
         ('mode = "on"', '"auto", "adapt", "awake" or "pause"'),

@@ -8,7 +8,7 @@ from tests.standin.kernel import IFINDEX, Kernel, attribute, generic, u16, u32
 from wifiadapt.linux import power_source
 from wifiadapt.linux.events import Change, WifiEvents
 from wifiadapt.linux.nl80211 import Nl80211
-from wifiadapt.linux.rivals import find_writers
+from wifiadapt.linux.rivals import find_writers, late_switch_off
 
 BY_AP = attribute(71, b"")
 
@@ -94,3 +94,14 @@ def test_each_rival_is_found_with_its_line_and_meaning(tmp_path):
         ("udev", 1, "turns it on "),
         ("script", 3, "turns it off"),
     ]
+
+
+def test_only_a_late_and_lasting_off_is_waited_for(tmp_path):
+    harmless = {
+        "etc/NetworkManager/conf.d/a.conf": "wifi.powersave = 2",
+        "usr/share/tlp/defaults.conf": "WIFI_PWR_ON_AC=off\nWIFI_PWR_ON_BAT=on",
+    }
+    write_tree(tmp_path, harmless)
+    assert late_switch_off(tmp_path) is None
+    write_tree(tmp_path, {"etc/rc.local": "sleep 20; /sbin/iw dev wlan0 set power_save off"})
+    assert late_switch_off(tmp_path) == tmp_path / "etc/rc.local"

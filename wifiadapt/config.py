@@ -88,9 +88,9 @@ def _explain(mistake: ErrorDetails) -> str:
     key = ".".join(names)
     fields = (Paper if len(names) > 1 else Config).model_fields
     if names[-1] in fields:
-        return (
-            f"{key}: {mistake['input']!r:.60} is not allowed; use {fields[names[-1]].description}"
-        )
+        value, allowed = mistake["input"], fields[names[-1]].description
+        quoted = isinstance(value, str) and mistake["type"] in ("float_type", "bool_type")
+        return f"{key}: {value!r:.60} is not allowed; use {allowed}{', without quotes' * quoted}"
     if names[-1] in Config.model_fields:
         return f"{key}: unknown key; move {names[-1]} above the [paper] line"
     similar = difflib.get_close_matches(names[-1].lower(), fields, n=1)

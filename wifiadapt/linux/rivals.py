@@ -1,16 +1,18 @@
 """Other programs that write power save, found in their configuration files."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
 import psutil
 
-_LARGEST_FILE_BYTES = 2**20
+# Anything larger is a program, not a script.
+_LARGEST_FILE_BYTES = 2**18
 _PROCESSES = {"NetworkManager", "iwd", "wpa_supplicant", "tlp-pd", "tuned", "powertop", "hifi-wifi"}
 
-_OFF = "turns it off{when}, so mode auto leaves the radio alone; remove this line to adapt"
+_LEFT_OFF = "so mode auto leaves the radio alone; remove this line to adapt"
+_OFF = "turns it off{when}, " + _LEFT_OFF
 _ON = "turns it on{when}, which lets wifiadapt adapt; no change is needed"
 
 
@@ -97,11 +99,13 @@ _SOURCES = (
 )
 
 
-def find_writers(root: Path = Path("/")) -> tuple[list[Writer], list[Path]]:
+def find_writers(
+    root: Path = Path("/"), sources: Sequence[_Source] = _SOURCES
+) -> tuple[list[Writer], list[Path]]:
     """The lines that set power save, and the files that we may not read."""
     writers: list[Writer] = []
     unreadable = []
-    for source in _SOURCES:
+    for source in sources:
         for path in sorted(path for pattern in source.patterns for path in root.glob(pattern)):
             try:
                 if path.is_file() and path.stat().st_size <= _LARGEST_FILE_BYTES:
@@ -111,14 +115,25 @@ def find_writers(root: Path = Path("/")) -> tuple[list[Writer], list[Path]]:
     return writers, unreadable
 
 
+def late_switch_off(root: Path = Path("/")) -> Path | None:
+    """A file that may turn power save off some time after boot or after a link comes up."""
+    # NetworkManager and iwd write before there is a link.
+    late = [source for source in _SOURCES if source.tool not in ("NetworkManager", "iwd")]
+    writers, _ = find_writers(root, late)
+    return next((writer.path for writer in writers if writer.meaning.endswith(_LEFT_OFF)), None)
+
+
 def running_tools() -> list[str]:
     names = {process.info["name"] for process in psutil.process_iter(["name"])}
     return sorted(names & _PROCESSES)
 
 
 def _scan(source: _Source, path: Path) -> Iterator[Writer]:
-    for number, line in enumerate(path.read_text(errors="replace").split("\n"), start=1):
-        if line.lstrip().startswith(("#", ";")) or not re.search("power|PWR|Power", line):
+    text = path.read_text(errors="replace")
+    if not any(word in text for word in ("power", "Power", "PWR")):
+        return
+    for number, line in enumerate(text.split("\n"), start=1):
+        if line.lstrip().startswith(("#", ";")):
             continue
         for pattern, meaning in source.meanings.items():
             if re.search(pattern, line[:1000]):

@@ -41,6 +41,7 @@ def judge(
     fragile: FragileDevice | None,
     backoff_s: float,
     on_mains: bool,
+    awaited_rival: str | None = None,
 ) -> Verdict:
     """What to do with a connected interface. The first rule that applies wins."""
     if mode == "pause":
@@ -62,6 +63,10 @@ def judge(
             f"so staying awake for {backoff_s / 60:g} min before trying again"
         )
         return Verdict(State.AWAKE, reason)
+    # The kernel drops an "off" that comes while we have it off, and we would later undo it unseen.
+    if mode == "auto" and awaited_rival:
+        reason = f"waiting to see whether {awaited_rival} turns power save off"
+        return Verdict(State.SETTLING, reason, _ADAPT)
     if mode == "auto" and on_mains:
         return Verdict(State.AWAKE, "on mains power", _ADAPT)
     return ADAPTING
