@@ -8,6 +8,7 @@ import subprocess
 import sys
 import tempfile
 import time
+import venv
 from pathlib import Path
 
 import psutil
@@ -68,13 +69,17 @@ def dry_runs(scratch, traces):
 
 
 def status_against_python(scratch):
+    # An empty environment, since hooks in ours would slow `python -c pass` and flatter the ratio.
+    venv.create(scratch / "empty", symlinks=True)
+    python = scratch / "empty/bin/python"
     (scratch / "config.toml").touch()
     command = [sys.executable, "-m", "tests.standin.service", "lo", scratch]
     with subprocess.Popen(command, stdout=subprocess.PIPE) as service:
         service.stdout.readline()
-        environment = {"WIFIADAPT_RUN_DIRECTORY": str(scratch)}
+        environment = {"WIFIADAPT_RUN_DIRECTORY": str(scratch), "PYTHONPATH": str(Path.cwd())}
+        environment["PYTHONDONTWRITEBYTECODE"] = ""
         pairs = [
-            (measure(*CTL, "status", **environment)[0], measure(sys.executable, "-c", "pass")[0])
+            (measure(python, *CTL, "status", **environment)[0], measure(python, "-c", "pass")[0])
             for _ in range(40)
         ]
         service.kill()
