@@ -23,7 +23,7 @@ need() {
     done
 }
 
-# Copies the working tree, without what git ignores, so that no build writes into the checkout.
+# Copies the working tree, without its by-products, so that no build writes into the checkout.
 copy_checkout() {
     mkdir -p "$1"
     tar -C "$root" -c --exclude=.git --exclude=.venv --exclude=__pycache__ --exclude='.*_cache' \
