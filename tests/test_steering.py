@@ -100,8 +100,9 @@ def test_adapt_undoes_a_rival_every_time_and_logs_it_once(kernel, tmp_path, capl
 def test_a_restart_after_a_kill_does_not_take_our_setting_for_the_users(machine, kernel):
     hold_awake(machine)
     machine.start()
-    assert kernel.power_save
     assert machine.status()["state"] == "adapting"
+    machine.interface.close()
+    assert kernel.power_save
 
 
 def test_a_users_off_survives_a_kill_that_came_before_it_was_noticed(machine, kernel):
