@@ -1,5 +1,6 @@
 """Processes that keep the radio awake for as long as they live."""
 
+import ctypes
 import os
 from collections.abc import Callable
 
@@ -8,6 +9,16 @@ from wifiadapt.daemon.waiting import Waiter
 from wifiadapt.protocol import ControlError
 
 MAX_HOLDS = 256
+_SYS_PIDFD_OPEN = 434
+
+
+def _pidfd_open(pid: int) -> int:
+    """Pythons built against an old C library, as conda's and uv's are, lack os.pidfd_open."""
+    arguments = map(ctypes.c_long, (_SYS_PIDFD_OPEN, pid, 0))
+    pidfd: int = ctypes.CDLL(None, use_errno=True).syscall(*arguments)
+    if pidfd < 0:
+        raise OSError(ctypes.get_errno(), os.strerror(ctypes.get_errno()))
+    return pidfd
 
 
 class Holds:
@@ -24,7 +35,7 @@ class Holds:
         if len(self._pidfds) >= MAX_HOLDS:
             raise ControlError(f"{MAX_HOLDS} commands already hold the radio awake")
         try:
-            pidfd = self._pidfds[peer.pid] = os.pidfd_open(peer.pid)
+            pidfd = self._pidfds[peer.pid] = _pidfd_open(peer.pid)
         except OSError as error:
             raise ControlError(f"cannot follow the process: {error.strerror}") from error
         self._waiter.watch(pidfd, lambda now: self._end(peer.pid, now))
