@@ -5,6 +5,7 @@ import logging
 import math
 from contextlib import suppress
 from dataclasses import dataclass
+from pathlib import Path
 
 from wifiadapt.config import Config
 from wifiadapt.daemon.memory import Memory
@@ -31,6 +32,9 @@ RETRY_S = 10.0
 COUNTER_POLL_S = 0.09
 # Losing a link takes seconds to notice, and our own retries wake the radio meanwhile.
 BLAME_DOZING_S = 10.0
+# How long a script that turns power save off gets to do so: from boot, and from a new link.
+RIVAL_AFTER_BOOT_S = 120.0
+RIVAL_AFTER_LINK_S = 60.0
 _RESTORED = (State.LEFT_ALONE, State.PAUSED, State.DISCONNECTED)
 _LASTING_ERRORS = {errno.EOPNOTSUPP, errno.EPERM}
 
@@ -43,6 +47,13 @@ class Circumstances:
     memory: Memory
     on_mains: bool = False
     held: bool = False
+    late_rival: Path | None = None  # a file that may turn power save off at any time
+
+
+def _gives_back(verdict: Verdict) -> bool:
+    """An awaited rival, too, must meet the setting that was found, or its "off" is not seen."""
+    awaiting_rival = verdict.state is State.SETTLING and verdict is not modes.SETTLING
+    return awaiting_rival or verdict.state in _RESTORED
 
 
 class Interface:
@@ -65,6 +76,7 @@ class Interface:
         self._retry_at = NEVER
         self._checked_at = self._audited_at = now
         self._dozed_at = self._resumed_at = -math.inf
+        self._rival_awaited_until = RIVAL_AFTER_BOOT_S
         self._rival_logged = False
         self._must_restore = True  # a killed process may have left its settings behind
 
@@ -96,6 +108,8 @@ class Interface:
         with suppress(OSError):  # the second reading reports it
             self.link = self._read_link()
         self._link_due = now + SETTLE_S if settle else self._link_due or now
+        if settle:
+            self._rival_awaited_until = max(RIVAL_AFTER_BOOT_S, now + RIVAL_AFTER_LINK_S)
         self._failure, self._retry_at = None, NEVER
         self.wake(now)
 
@@ -183,7 +197,7 @@ class Interface:
         if toggling and self._check(now):
             verdict, lapses_at = self._judge(now)
             decision = self._decide(verdict, Observation(now))
-        self._carry_out(verdict.state, decision, now)
+        self._carry_out(verdict, decision, now)
         self._announce(verdict)
 
         wake_at = min(decision.wake_at, lapses_at)
@@ -205,6 +219,7 @@ class Interface:
         mode, mode_ends = self.mode(now)
         breaker = shared.memory.breaker_for(self.link.ssid)
         tripped = now < breaker.awake_until
+        awaiting = shared.late_rival is not None and now < self._rival_awaited_until
         verdict = modes.judge(
             mode=mode,
             held=shared.held,
@@ -212,8 +227,13 @@ class Interface:
             fragile=FRAGILE_BY_PCI_ID.get(self.device.pci_id or ""),
             backoff_s=breaker.backoff_s if tripped else 0,
             on_mains=shared.on_mains and shared.config.on_mains == "awake",
+            awaited_rival=str(shared.late_rival) if awaiting else None,
         )
-        return verdict, min(mode_ends, breaker.awake_until if tripped else NEVER)
+        return verdict, min(
+            mode_ends,
+            breaker.awake_until if tripped else NEVER,
+            self._rival_awaited_until if awaiting else NEVER,
+        )
 
     def _decide(self, verdict: Verdict, observation: Observation) -> Decision:
         controls = self.controls
@@ -227,7 +247,7 @@ class Interface:
             return self.controller.step(observation)
         if verdict.state is State.AWAKE:
             power_save = False
-        elif verdict.state in _RESTORED:
+        elif _gives_back(verdict):
             power_save = controls.found
         else:
             power_save = controls.reported.power_save
@@ -236,12 +256,12 @@ class Interface:
             Setting(power_save), verdict.reason, wake_on_traffic=not observation.packets
         )
 
-    def _carry_out(self, state: State, decision: Decision, now: float) -> None:
-        controls = self.controls
+    def _carry_out(self, verdict: Verdict, decision: Decision, now: float) -> None:
+        controls, state = self.controls, verdict.state
         was_on = controls.reported.power_save
         if state in (State.ADAPTING, State.AWAKE):
             controls.apply(decision.setting)
-        elif state in _RESTORED and state is not self.verdict.state:
+        elif _gives_back(verdict) and verdict != self.verdict:
             controls.restore()
         if controls.reported.power_save == was_on:
             return

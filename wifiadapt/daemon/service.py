@@ -1,6 +1,8 @@
 """The main loop."""
 
 import logging
+import math
+import os
 import signal
 from collections.abc import Callable
 from pathlib import Path
@@ -16,6 +18,7 @@ from wifiadapt.daemon.status import OwnCost, status
 from wifiadapt.daemon.waiting import Waiter
 from wifiadapt.linux import clock
 from wifiadapt.linux.power_source import laptop_on_mains
+from wifiadapt.linux.rivals import late_switch_off
 from wifiadapt.protocol import ControlError
 
 log = logging.getLogger(__name__)
@@ -39,7 +42,11 @@ class Service:
     ) -> None:
         self._read_config = read_config
         self._notify = notify
-        self._shared = Circumstances(read_config(), memory, on_mains=laptop_on_mains())
+        self._shared = Circumstances(
+            read_config(), memory, on_mains=laptop_on_mains(), late_rival=late_switch_off()
+        )
+        watchdog_s = float(os.environ.get("WATCHDOG_USEC", math.inf)) / 1e6
+        self._housekeeping_s = min(HOUSEKEEPING_S, watchdog_s / 2)
         self._waiter = Waiter()
         self.stations = Stations(platform, self._waiter, self._shared)
         self._holds = Holds(self._waiter, self._on_hold)
@@ -91,7 +98,7 @@ class Service:
                 interface.resumed(now)
 
     def _keep_house(self, now: float) -> None:
-        self._housekeeping_at = now + HOUSEKEEPING_S
+        self._housekeeping_at = now + self._housekeeping_s
         self._notify("WATCHDOG=1")
         self._shared.on_mains = laptop_on_mains()
         if self.stations.incomplete:
@@ -113,6 +120,7 @@ class Service:
         except ConfigError as error:
             log.error("keeping the old settings: %s", error)
             return
+        self._shared.late_rival = late_switch_off()
         log.info("reloaded the configuration")
         self.stations.scan(now, settle=False)
         for interface in self.stations:

@@ -41,7 +41,7 @@ def judge(
     fragile: FragileDevice | None,
     backoff_s: float,
     on_mains: bool,
-    awaited_rival: str | None = None,
+    awaited_rival: str | None,
 ) -> Verdict:
     """What to do with a connected interface. The first rule that applies wins."""
     if mode == "pause":
