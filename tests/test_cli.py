@@ -47,6 +47,16 @@ def test_counters_show_the_range_of_who_spoke_first(ping_counters):
     assert "(0.0)" in wifiadapt("--dry-run", ping_counters).stdout
 
 
+def test_a_logger_that_runs_late_gives_the_punctual_ones_result(tmp_path):
+    costs = []
+    for step_s in (0.1, 0.1007):
+        rows = [f"{tick * step_s:.4f},{tick * 5000},{tick * 300}\n" for tick in range(20_000)]
+        (tmp_path / "stream.csv").write_text("time_s,rx_bytes,tx_bytes\n" + "".join(rows))
+        report = json.loads(wifiadapt("--dry-run", tmp_path / "stream.csv", "--json").stdout)
+        costs.append(report["policies"]["on"]["cost"])
+    assert costs[1] == pytest.approx(costs[0], abs=0.003)
+
+
 def test_decisions_have_times_and_reasons(ping_counters, tmp_path):
     wifiadapt("--dry-run", ping_counters, "--decisions", tmp_path / "out.csv")
     rows = list(csv.DictReader((tmp_path / "out.csv").read_text().splitlines()))

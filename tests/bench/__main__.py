@@ -5,7 +5,7 @@ import subprocess
 import sys
 from pathlib import Path
 
-from tests.bench import corpus, own_cost, speed
+from tests.bench import corpus, own_cost, speed, tuning
 from wifiadapt.replay.score import traffic_class
 
 # The traffic nearest to the paper's, which was web browsing from home.
@@ -18,7 +18,13 @@ def paper(traces, out):
     subprocess.run(command, check=True)
 
 
-PARTS = {"corpus": corpus.main, "speed": speed.main, "own-cost": own_cost.main, "paper": paper}
+PARTS = {
+    "corpus": corpus.main,
+    "tuning": lambda traces, out: tuning.main(traces),
+    "speed": speed.main,
+    "own-cost": own_cost.main,
+    "paper": paper,
+}
 
 parser = argparse.ArgumentParser(prog="python -m tests.bench", description=__doc__)
 parser.add_argument("traces", type=Path, help="a folder of packet traces named CLASS-*.csv")

@@ -31,6 +31,7 @@ class Machine:
 
     def start(self, boot="first"):
         """Start the service, as after a kill if it was running."""
+        self._coming.clear()  # the traffic socket is new
         nl80211 = Nl80211(self.kernel)
         (station,) = nl80211.stations()
         on_pi = isinstance(self.kernel, PiKernel)

@@ -25,7 +25,7 @@ def draw(
     out: Path,
 ) -> None:
     """Draw the trade-off of all recordings beside the timeline of one."""
-    figure = Figure(figsize=(13, 5.2), layout="constrained")
+    figure = Figure(figsize=(12, 5.6), layout="constrained")
     halves = figure.add_gridspec(1, 2, width_ratios=(5, 7))
     left, right = figure.add_subfigure(halves[0]), figure.add_subfigure(halves[1])
     _draw_trade_off(left.subplots(), scores, sweep, unrunnable)
@@ -63,7 +63,7 @@ def _draw_trade_off(
     axes.set_xlim(left=-0.1)
     axes.set_title("Modelled energy and waiting (lower left is better)")
     axes.grid(alpha=0.25)
-    axes.legend(fontsize="small", loc="lower left")
+    axes.legend(fontsize="small", loc="upper center", bbox_to_anchor=(0.5, -0.13), ncols=2)
 
 
 def _draw_traffic(axes: Axes, timeline: Timeline) -> None:

@@ -8,8 +8,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from wifiadapt.policy.chatter import is_traffic
+from wifiadapt.policy.hardware import USUAL_TIMER_S
 from wifiadapt.replay.recording import cells
-from wifiadapt.replay.recording.sampling import COARSEST_S, Sampling
+from wifiadapt.replay.recording.sampling import COARSEST_S, FINE_S, Sampling
 from wifiadapt.replay.recording.stream import Packets, Recording
 from wifiadapt.replay.recording.table import CUT_OFF, TIME, Column, Table
 from wifiadapt.replay.recording.timeline import Timeline
@@ -65,6 +66,7 @@ class CounterRecording(Recording):
         timeline = Timeline("line", "sort the rows by time_s, or split the file at a clock step")
         sampling = Sampling()
         previous: dict[str, NDArray[Any]] = {}
+        last_unicast_s = -math.inf
         for columns, lines, unterminated in self._table.blocks(file, _COLUMNS, self.notes):
             if unterminated and previous and _any_fell(previous, columns):
                 self.notes.append(CUT_OFF.format(lines[0]))
@@ -74,7 +76,10 @@ class CounterRecording(Recording):
             if previous:
                 rows = {name: np.concatenate([previous[name], rows[name]]) for name in rows}
             previous = {name: values[-1:] for name, values in rows.items()}
-            yield _packets(rows, lines, sampling)
+            packets = _packets(rows, lines, sampling)
+            busy_s = np.append(last_unicast_s, packets.time_s[packets.unicast])
+            last_unicast_s = busy_s[-1]
+            yield _bridged(packets, rows["time_s"], busy_s)
         self.notes += sampling.conclude()
 
 
@@ -116,6 +121,22 @@ def _packets(
         flow=np.zeros(len(sample), np.int64),
         order_unknown=order_unknown[sample] & (side == 0),
     )
+
+
+def _bridged(packets: Packets, rows_s: NDArray[np.float64], busy_s: NDArray[np.float64]) -> Packets:
+    """Put an empty packet between two busy samples that are a little over 100 ms apart.
+
+    A logger that sleeps for 0.1 s is always a little late, which would turn a stream into a series
+    of silences just long enough to doze in.
+    """
+    starts, ends = rows_s[:-1], rows_s[1:]
+    late = (ends - starts > USUAL_TIMER_S + 5e-7) & (ends - starts <= FINE_S)
+    if not late.any():
+        return packets
+    middles = ((starts + ends) / 2)[late & np.isin(starts, busy_s) & np.isin(ends, busy_s)]
+    places = packets.time_s.searchsorted(middles)
+    fillers: tuple[Any, ...] = (middles, True, 0, True, 0, False)
+    return Packets._make(map(np.insert, packets, [places] * len(fillers), fillers))
 
 
 def _growth(
