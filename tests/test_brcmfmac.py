@@ -159,6 +159,36 @@ def test_what_a_dead_bus_kept_us_from_restoring_is_restored_on_the_next_link(ker
     assert kernel.variables["pm2_sleep_ret"] == 300
 
 
+def test_a_half_finished_restore_leaves_nothing_unrecorded(kernel, tmp_path):
+    machine = Machine(kernel, tmp_path, **ONE_EXPERT)
+    kernel.fault = lambda name, is_write: name == "pm2_sleep_ret" and refuse(errno.EIO)
+    machine.disconnect()
+    kernel.fault = lambda name, is_write: None
+    machine.connect()
+    machine.run(5)
+    assert kernel.listen_beacons() == 1
+    machine.interface.close()
+    assert kernel.variables == STOCK
+
+
+def test_values_stranded_by_a_dead_bus_are_shown_and_then_put_back(kernel, tmp_path):
+    machine = Machine(kernel, tmp_path, **ONE_EXPERT)
+    kernel.fault = lambda name, is_write: refuse(errno.EIO)
+    machine.run(90)
+    assert machine.status()["polling_ms"]["effective"] == 102.4
+    kernel.fault = lambda name, is_write: None
+    machine.run(90)
+    assert kernel.variables == STOCK
+
+
+def test_the_listen_interval_is_restored_even_if_the_switch_fails(kernel, tmp_path):
+    machine = Machine(kernel, tmp_path, **ONE_EXPERT)
+    machine.choose("awake")
+    kernel.set_error = errno.EIO
+    machine.interface.close()
+    assert kernel.variables == STOCK
+
+
 @pytest.mark.parametrize("by_choice", [True, False])
 def test_without_the_vendor_command_nothing_is_written(kernel, tmp_path, by_choice):
     if not by_choice:

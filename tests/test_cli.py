@@ -68,7 +68,7 @@ def test_decisions_have_times_and_reasons(ping_counters, tmp_path):
 
 def test_no_mistake_costs_a_file(pings, tmp_path):
     before = pings.read_text()
-    assert "overwrite the recording" in wifiadapt("--dry-run", pings, "--decisions", pings).stderr
+    assert "no file of decisions" in wifiadapt("--dry-run", pings, "--decisions", pings).stderr
     assert wifiadapt("--dry-run", tmp_path / "absent.csv", "--decisions", pings).returncode == 1
     assert ".png" in ctl("compare", "--plot", pings, pings).stderr
     assert "--force" in ctl("record", pings, "--interface", "lo").stderr

@@ -8,7 +8,7 @@ from tests.standin.kernel import IFINDEX, Kernel, attribute, generic, u16, u32
 from wifiadapt.linux import power_source
 from wifiadapt.linux.events import Change, WifiEvents
 from wifiadapt.linux.nl80211 import Nl80211
-from wifiadapt.linux.rivals import find_writers, late_switch_off
+from wifiadapt.linux.rivals import Effect, find_writers, late_switch_off
 
 BY_AP = attribute(71, b"")
 
@@ -86,22 +86,37 @@ def test_each_rival_is_found_with_its_line_and_meaning(tmp_path):
         },
     )
     writers, _ = find_writers(tmp_path)
-    assert [(each.tool, each.line_number, each.meaning[:12]) for each in writers] == [
-        ("NetworkManager", 2, "turns it off"),
-        ("NetworkManager", 3, "turns it on "),
-        ("TLP", 2, "turns it off"),
-        ("iwd", 2, "turns it off"),
-        ("udev", 1, "turns it on "),
-        ("script", 3, "turns it off"),
+    assert [(each.tool, each.line_number, each.effect) for each in writers] == [
+        ("NetworkManager", 2, Effect.OFF),
+        ("NetworkManager", 3, Effect.ON),
+        ("iwd", 2, Effect.OFF),
+        ("TLP", 2, Effect.OFF),
+        ("udev", 1, Effect.ON),
+        ("script", 3, Effect.OFF),
     ]
 
 
-def test_only_a_late_and_lasting_off_is_waited_for(tmp_path):
-    harmless = {
-        "etc/NetworkManager/conf.d/a.conf": "wifi.powersave = 2",
-        "usr/share/tlp/defaults.conf": "WIFI_PWR_ON_AC=off\nWIFI_PWR_ON_BAT=on",
-    }
-    write_tree(tmp_path, harmless)
+@pytest.mark.parametrize(
+    ("name", "line", "awaited"),
+    [
+        ("etc/NetworkManager/conf.d/a.conf", "wifi.powersave = 2", False),
+        ("etc/rc.local", "iw wlan0 set power_save on; iw wlan0 get power_save", False),
+        ("etc/rc.local", "sleep 20; /sbin/iw dev wlan0 set power_save off", True),
+        ("etc/systemd/system/ps@.service", "ExecStart=iw dev wlan0 set power_save %i", True),
+    ],
+)
+def test_only_what_may_turn_it_off_late_is_waited_for(tmp_path, name, line, awaited):
+    write_tree(tmp_path, {name: line})
+    assert late_switch_off(tmp_path) == (tmp_path / name if awaited else None)
+
+
+def test_tlps_default_is_waited_for_where_it_runs_with_no_battery(tmp_path, monkeypatch):
+    monkeypatch.setattr(power_source, "SUPPLY_DIRECTORY", tmp_path)
+    write_tree(tmp_path, {"usr/share/tlp/defaults.conf": "WIFI_PWR_ON_AC=off"})
     assert late_switch_off(tmp_path) is None
-    write_tree(tmp_path, {"etc/rc.local": "sleep 20; /sbin/iw dev wlan0 set power_save off"})
-    assert late_switch_off(tmp_path) == tmp_path / "etc/rc.local"
+    wants = tmp_path / "etc/systemd/system/multi-user.target.wants"
+    wants.mkdir(parents=True)
+    (wants / "tlp.service").symlink_to("/usr/lib/systemd/system/tlp.service")
+    assert late_switch_off(tmp_path)
+    write_tree(tmp_path, BATTERY)
+    assert late_switch_off(tmp_path) is None

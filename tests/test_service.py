@@ -82,6 +82,11 @@ def test_a_hold_passes_on_the_exit_status_with_or_without_the_service(directory)
     assert ctl("hold", "--", "no-such-command").returncode == 127
 
 
+def test_a_held_command_gets_the_environment_unchanged(directory, monkeypatch):
+    monkeypatch.delenv("OPENBLAS_NUM_THREADS", raising=False)
+    assert "OPENBLAS_NUM_THREADS" not in ctl("hold", "--", "env").stdout
+
+
 def test_only_root_may_change_the_mode(service):
     result = ctl("mode", "awake", "--for", "10m")
     if os.geteuid() == 0:

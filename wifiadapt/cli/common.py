@@ -1,6 +1,7 @@
 """What both commands share: argument types, and how they print and fail."""
 
 import argparse
+import io
 import os
 import signal
 import sys
@@ -108,11 +109,15 @@ def complain(message: str) -> None:
     print(printable(f"{os.path.basename(sys.argv[0])}: {message}"), file=sys.stderr)  # noqa: PTH119
 
 
+def limit_numpy_threads() -> None:
+    """Call before numpy is imported. Its pool of threads only costs time on arrays this small."""
+    os.environ["OPENBLAS_NUM_THREADS"] = "1"
+
+
 def run(command: Callable[[], object]) -> int:
     """Run a command, and return its exit status."""
-    # Read when numpy is imported. Its pool of threads only costs time on arrays this small.
-    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-    sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         command()
     except Failure as failure:

@@ -20,8 +20,8 @@ from wifiadapt.policy.hardware import Radio
 from wifiadapt.protocol import printable
 from wifiadapt.replay.baselines import beyond_hardware
 from wifiadapt.replay.evaluation import Contenders, contenders, gamma_sweep
+from wifiadapt.replay.excerpt import Excerpt
 from wifiadapt.replay.score import Score, corpus_scores
-from wifiadapt.replay.timeline import Timeline
 
 _PICTURE_SUFFIXES = (".png", ".svg", ".pdf")
 
@@ -30,8 +30,8 @@ def compare(arguments: argparse.Namespace) -> None:
     config = read_config(arguments.config)
     if arguments.plot:
         _check_plot(Path(arguments.plot))
-    timeline = Timeline()
-    onlookers = [timeline.note] if arguments.plot else []
+    excerpt = Excerpt()
+    onlookers = [excerpt.note] if arguments.plot else []
 
     def make_contenders(radio: Radio) -> Contenders:
         onlooker = onlookers.pop() if onlookers else None  # the first recording's
@@ -57,7 +57,7 @@ def compare(arguments: argparse.Namespace) -> None:
     else:
         _print_tables(results, names)
     if arguments.plot:
-        _plot(results, config, timeline, Path(arguments.plot))
+        _plot(results, config, excerpt, Path(arguments.plot))
 
 
 def _check_plot(out: Path) -> None:
@@ -71,7 +71,7 @@ def _check_plot(out: Path) -> None:
         )
 
 
-def _plot(results: list[Scored], config: Config, timeline: Timeline, out: Path) -> None:
+def _plot(results: list[Scored], config: Config, excerpt: Excerpt, out: Path) -> None:
     from wifiadapt.replay.plots import draw
 
     first = results[0]
@@ -80,7 +80,7 @@ def _plot(results: list[Scored], config: Config, timeline: Timeline, out: Path) 
         means,
         list(gamma_sweep(config, first.radio)),
         _unrunnable(results),
-        timeline,
+        excerpt,
         first.radio,
         printable(Path(first.file).name),
         out,
@@ -133,9 +133,8 @@ def _print_tables(results: list[Scored], names: list[str]) -> None:
             [each.file, *(f"{each.evaluation.scores[name].cost:.3f}" for name in names)]
             for each in results
         ]
-        heading = (
-            f"Mean of {len(results)} recordings on {radios}; those with one first word count as one"
-        )
+        heading = f"Mean of {len(results)} recordings on {radios}"
+        heading += " (files whose names start with the same word count as one)"
         lines = [*aligned([["Cost of each recording", *names], *rows], 1), "", heading, ""]
     means, other_order = _means(results, names)
     marked = [name for name in _unrunnable(results) if name in names]

@@ -8,6 +8,7 @@ from wifiadapt.cli.common import (
     add_radio_options,
     add_replay_options,
     duration,
+    limit_numpy_threads,
     new_parser,
     run,
 )
@@ -77,4 +78,6 @@ def build_parser() -> argparse.ArgumentParser:
 def main() -> int:
     arguments = build_parser().parse_args()
     module, function = arguments.handler
+    if function != "hold":  # its command inherits our environment
+        limit_numpy_threads()
     return run(lambda: getattr(import_module(module), function)(arguments))

@@ -97,7 +97,7 @@ def _writer_lines() -> list[str]:
     lines = ["Other writers of power save:" if writers else "No other writer of power save found."]
     for writer in writers:
         lines.append(f"  {writer.tool}, {writer.path}:{writer.line_number}: {writer.line}")
-        lines.append(f"    This {writer.meaning}.")
+        lines.append(f"    This {writer.effect.value}.")
     if writers:
         lines.append("Where a tool sets one key twice, its later file wins.")
     if unreadable:

@@ -15,15 +15,15 @@ from wifiadapt.policy.hardware import Radio
 from wifiadapt.policy.types import Decision, LearningPolicy, Observation
 from wifiadapt.replay.evaluation import Contenders, contenders
 
+_COLUMNS = ("time_s", "power_save", "hold_ms", "timer_ms", "listen_beacons", "reason")
+
 
 class _DecisionLog:
     """Writes a row whenever the setting or the reason changes."""
 
     def __init__(self, file: IO[str]) -> None:
         self._writer = csv.writer(file, lineterminator="\n")
-        self._writer.writerow(
-            ["time_s", "power_save", "hold_ms", "timer_ms", "listen_beacons", "reason"]
-        )
+        self._writer.writerow(_COLUMNS)
         self._last: object = None
 
     def __call__(
@@ -39,11 +39,20 @@ class _DecisionLog:
         )
 
 
+def _holds_something_else(out: Path) -> bool:
+    """Earlier decisions can be made again, and so replaced. A recording cannot."""
+    if not out.is_file():
+        return False
+    start = ",".join(_COLUMNS[:2]).encode()
+    with out.open("rb") as file:
+        return file.read(len(start)) not in (start, b"")
+
+
 def dry_run(arguments: argparse.Namespace) -> None:
     config = read_config(arguments.config)
     out = Path(arguments.decisions) if arguments.decisions else None
-    if out and out.exists() and out.samefile(arguments.dry_run):
-        raise Failure(f"{out}: --decisions would overwrite the recording; name another file")
+    if out and _holds_something_else(out):
+        raise Failure(f"{out} exists and is no file of decisions; name another file")
     # Decisions go to a scratch file first, so that a bad recording costs no earlier output.
     with tempfile.SpooledTemporaryFile(2**20, "w+") as scratch, progress_bar(1) as advance:
         onlookers = [_DecisionLog(scratch)] if out else []

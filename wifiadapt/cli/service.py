@@ -8,6 +8,7 @@ from wifiadapt.cli.common import (
     Failure,
     add_config_option,
     add_replay_options,
+    limit_numpy_threads,
     new_parser,
     run,
 )
@@ -50,6 +51,7 @@ def build_parser() -> argparse.ArgumentParser:
 
 
 def main() -> int:
+    limit_numpy_threads()
     parser = build_parser()
     arguments = parser.parse_args()
     if isinstance(arguments.dry_run, str):

@@ -30,20 +30,21 @@ class Brcmfmac(Switch):
         super().__init__(nl80211, station, undo)
         self._firmware = Firmware(nl80211, station.ifindex)
         self._values: dict[str, int] = {}  # as last read
-        self._given_up = False
+        self._failure: int | None = None  # an errno
         self.radio = Radio(timer_s=BRCMFMAC_TIMER_S)
         self.tuning_note = "not probed yet"
 
     def take_link(self, link: Link, vendor_controls: bool) -> None:
         self.radio = replace(timed_radio(self.radio, link), tunable=False)
         self._values.clear()
-        if self._given_up:
-            return
-        if vendor_controls:
-            self._guarded(lambda: self._probe(link))
-        else:
+        if self._failure in _PASSING_ERRORS:
+            self._failure = None
+        if not vendor_controls:
             self.tuning_note = "vendor_controls = false"
-            self._guarded(self._put_back)
+        elif self._failure is None:
+            self._guarded(lambda: self._probe(link))
+        if not self.radio.tunable:
+            self._put_back()
 
     def changed_outside(self) -> bool:
         if changed := super().changed_outside():
@@ -53,17 +54,21 @@ class Brcmfmac(Switch):
     def audit(self) -> None:
         if self.radio.tunable:
             self._guarded(self._read_all)
+        elif self._failure in _PASSING_ERRORS:
+            self._put_back()
 
     def apply(self, setting: Setting) -> None:
-        if self.radio.tunable and TIMER not in self._undo.values:
+        if self.radio.tunable and not self._undo.values.keys() >= set(VARIABLES):
             self._guarded(self._remember_all)  # before the switch, which overwrites the timer
         super().apply(setting)
         if self.radio.tunable and setting.power_save:
             self._guarded(lambda: self._tune(setting))
 
     def restore(self) -> None:
-        super().restore()
-        self._guarded(self._put_back)
+        try:
+            super().restore()
+        finally:
+            self._put_back()
 
     def _switch(self, on: bool) -> None:
         if on != self.reported.power_save:
@@ -93,7 +98,7 @@ class Brcmfmac(Switch):
 
     def _remember_all(self) -> None:
         self._read_all()
-        for name in reversed(VARIABLES):
+        for name in VARIABLES:
             self._undo.remember(name, self._values[name])
 
     def _tune(self, setting: Setting) -> None:
@@ -108,8 +113,8 @@ class Brcmfmac(Switch):
                 self._write(name, value)
 
     def _put_back(self) -> None:
+        """The undo log keeps what cannot be put back now."""
         # The listen interval goes first: a wrong one can cut a machine off, a wrong timer cannot.
-        failure = None
         for name in reversed(VARIABLES):
             if (original := self._undo.values.get(name)) is None:
                 continue
@@ -119,9 +124,8 @@ class Brcmfmac(Switch):
                 self._values[name] = original
                 self._undo.forget(name)
             except OSError as error:
-                failure = error
-        if failure:
-            raise failure
+                self._fall_back(error)
+        self._report()
 
     def _write(self, name: str, value: int) -> None:
         self._values.pop(name, None)
@@ -132,17 +136,17 @@ class Brcmfmac(Switch):
         try:
             action()
         except OSError as error:
-            note = f"the firmware failed ({error.strerror}), so only power save is switched"
-            if note != self.tuning_note:
-                log.warning("%s: %s", self._station.name, note)
-            self.tuning_note = note
-            self._given_up |= error.errno not in _PASSING_ERRORS
-            self.radio = replace(self.radio, tunable=False)
-            self._values.clear()
-            if action != self._put_back:
-                with suppress(OSError):  # the undo log keeps what could not be put back
-                    self._put_back()
+            self._fall_back(error)
+            self._put_back()
         self._report()
+
+    def _fall_back(self, error: OSError) -> None:
+        if self._failure is None:
+            self.tuning_note = f"tuning failed ({error.strerror}), so only power save is switched"
+            log.warning("%s: %s", self._station.name, self.tuning_note)
+        if self._failure is None or self._failure in _PASSING_ERRORS:
+            self._failure = error.errno
+        self.radio = replace(self.radio, tunable=False)
 
     def _report(self) -> None:
         values, dtim = self._values, self.radio.dtim

@@ -2,18 +2,31 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from enum import Enum
 from pathlib import Path
 from typing import NamedTuple
 
 import psutil
 
+from wifiadapt.linux.power_source import system_batteries
+
 # Anything larger is a program, not a script.
 _LARGEST_FILE_BYTES = 2**18
 _PROCESSES = {"NetworkManager", "iwd", "wpa_supplicant", "tlp-pd", "tuned", "powertop", "hifi-wifi"}
 
-_LEFT_OFF = "so mode auto leaves the radio alone; remove this line to adapt"
-_OFF = "turns it off{when}, " + _LEFT_OFF
-_ON = "turns it on{when}, which lets wifiadapt adapt; no change is needed"
+_TLP_ENABLED = "etc/systemd/system/multi-user.target.wants/tlp.service"
+
+
+class Effect(Enum):
+    """What a line does. Each value completes "This ..."."""
+
+    OFF = "turns it off, so mode auto leaves the radio alone; remove the line to adapt"
+    ON = "turns it on, which lets wifiadapt adapt; no change is needed"
+    EITHER = "may turn it on or off; mode auto adapts only while it is on"
+    OFF_ON_MAINS = (
+        "turns it off on mains, and always if there is no battery; mode auto leaves it so"
+    )
+    ON_ON_MAINS = "turns it on on mains, where on_mains then decides"
 
 
 class Writer(NamedTuple):
@@ -21,26 +34,26 @@ class Writer(NamedTuple):
     path: Path
     line_number: int
     line: str
-    meaning: str
+    effect: Effect
 
 
 class _Source(NamedTuple):
     tool: str
     patterns: tuple[str, ...]
-    meanings: dict[str, str]  # by the regular expression that a line matches
+    effects: dict[str, Effect]  # by the first regular expression that a line matches
 
 
-def _commands(when: str) -> dict[str, str]:
-    command = r"(power_save|iwconfig\s.*\spower|wireless-power)\s+"
-    return {
-        command + "off": _OFF.format(when=when),
-        command + "on": _ON.format(when=when),
-        r"set\s+power_save|powertop\s.*--auto-tune": "may change it; status counts outside changes",
-    }
-
-
+_COMMAND = r"(set\s+power_save|iwconfig\s.*\spower|wireless-power)\s+"
+_COMMANDS = {
+    _COMMAND + "[\"']?off": Effect.OFF,
+    _COMMAND + "[\"']?on": Effect.ON,
+    _COMMAND: Effect.EITHER,
+    r"powertop\s.*--auto-tune": Effect.ON,
+}
 _NETWORK_MANAGER_KEY = r"^\s*((wifi|802-11-wireless)\.)?powersave\s*=\s*"
-_SOURCES = (
+
+# These two write before there is a link.
+_EARLY_SOURCES = (
     _Source(
         "NetworkManager",
         (
@@ -52,30 +65,24 @@ _SOURCES = (
             "run/NetworkManager/system-connections/*",
         ),
         {
-            _NETWORK_MANAGER_KEY + "(2|disable)": _OFF.format(when=" at each connection"),
-            _NETWORK_MANAGER_KEY + "(3|enable)": _ON.format(when=" at each connection"),
+            _NETWORK_MANAGER_KEY + "(2|disable)": Effect.OFF,
+            _NETWORK_MANAGER_KEY + "(3|enable)": Effect.ON,
         },
     ),
-    _Source(
-        "TLP",
-        ("usr/share/tlp/defaults.conf", "etc/tlp.d/*.conf", "etc/tlp.conf"),
-        {
-            r'^\s*WIFI_PWR_ON_AC="?off': "turns it off on mains, as mode auto would anyway",
-            r'^\s*WIFI_PWR_ON_AC="?on': "turns it on on mains, where on_mains then decides",
-            r'^\s*WIFI_PWR_ON_\w+="?off': _OFF.format(when=" on battery"),
-            r'^\s*WIFI_PWR_ON_\w+="?on': _ON.format(when=" on battery"),
-        },
-    ),
-    _Source(
-        "iwd",
-        ("etc/iwd/main.conf",),
-        {r"^\s*PowerSaveDisable\s*=\s*\S": _OFF.format(when=" for these drivers")},
-    ),
-    _Source(
-        "udev",
-        ("etc/udev/rules.d/*.rules", "usr/lib/udev/rules.d/*.rules"),
-        _commands(" when this rule matches"),
-    ),
+    _Source("iwd", ("etc/iwd/main.conf",), {r"^\s*PowerSaveDisable\s*=\s*\S": Effect.OFF}),
+)
+_TLP = _Source(
+    "TLP",
+    ("usr/share/tlp/defaults.conf", "etc/tlp.d/*.conf", "etc/tlp.conf"),
+    {
+        r'^\s*WIFI_PWR_ON_AC="?off': Effect.OFF_ON_MAINS,
+        r'^\s*WIFI_PWR_ON_AC="?on': Effect.ON_ON_MAINS,
+        r'^\s*WIFI_PWR_ON_\w+="?off': Effect.OFF,
+        r'^\s*WIFI_PWR_ON_\w+="?on': Effect.ON,
+    },
+)
+_SCRIPTS = (
+    _Source("udev", ("etc/udev/rules.d/*.rules", "usr/lib/udev/rules.d/*.rules"), _COMMANDS),
     _Source(
         "script",
         (
@@ -91,16 +98,18 @@ _SOURCES = (
             "etc/network/interfaces.d/*",
             "etc/network/if-up.d/*",
             "etc/NetworkManager/dispatcher.d/*",
+            "etc/networkd-dispatcher/*/*",
+            "etc/dhcpcd.exit-hook",
             "etc/pm/power.d/*",
             "usr/local/*bin/*",
         ),
-        _commands(" when it runs"),
+        _COMMANDS,
     ),
 )
 
 
 def find_writers(
-    root: Path = Path("/"), sources: Sequence[_Source] = _SOURCES
+    root: Path = Path("/"), sources: Sequence[_Source] = (*_EARLY_SOURCES, _TLP, *_SCRIPTS)
 ) -> tuple[list[Writer], list[Path]]:
     """The lines that set power save, and the files that we may not read."""
     writers: list[Writer] = []
@@ -117,10 +126,12 @@ def find_writers(
 
 def late_switch_off(root: Path = Path("/")) -> Path | None:
     """A file that may turn power save off some time after boot or after a link comes up."""
-    # NetworkManager and iwd write before there is a link.
-    late = [source for source in _SOURCES if source.tool not in ("NetworkManager", "iwd")]
-    writers, _ = find_writers(root, late)
-    return next((writer.path for writer in writers if writer.meaning.endswith(_LEFT_OFF)), None)
+    sources = (*_SCRIPTS, _TLP) if (root / _TLP_ENABLED).is_symlink() else _SCRIPTS
+    feared = {Effect.OFF, Effect.EITHER}
+    if not system_batteries():  # with one, we too stay awake on mains
+        feared.add(Effect.OFF_ON_MAINS)
+    writers, _ = find_writers(root, sources)
+    return next((writer.path for writer in writers if writer.effect in feared), None)
 
 
 def running_tools() -> list[str]:
@@ -135,7 +146,7 @@ def _scan(source: _Source, path: Path) -> Iterator[Writer]:
     for number, line in enumerate(text.split("\n"), start=1):
         if line.lstrip().startswith(("#", ";")):
             continue
-        for pattern, meaning in source.meanings.items():
+        for pattern, effect in source.effects.items():
             if re.search(pattern, line[:1000]):
-                yield Writer(source.tool, path, number, line.strip()[:200], meaning)
+                yield Writer(source.tool, path, number, line.strip()[:200], effect)
                 break

@@ -48,15 +48,17 @@ def judge(
         return Verdict(State.PAUSED, "the mode is pause, so nothing is touched", _AUTO)
     if mode == "awake":
         return Verdict(State.AWAKE, "the mode is awake", _AUTO)
-    if held:
-        return HELD
     # Some radios fail silently when they doze, so by default only those that already doze may.
     if mode == "auto" and not found_on:
-        reason = "power save was found off or turned off, perhaps on purpose, so it is left off"
+        reason = (
+            "power save was found off or turned off (or the driver has none), so it is left off"
+        )
         return Verdict(State.LEFT_ALONE, reason, _ADAPT)
     if mode == "auto" and fragile:
         reason = f"the {fragile.name} is reported to fail when it dozes: {fragile.report}"
         return Verdict(State.LEFT_ALONE, reason, _ADAPT)
+    if held:
+        return HELD
     if backoff_s:
         reason = (
             f"this network dropped the link {DROPS_TO_TRIP} times while dozing, "

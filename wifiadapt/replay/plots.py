@@ -8,8 +8,8 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import PercentFormatter, ScalarFormatter
 
 from wifiadapt.policy.hardware import Radio
+from wifiadapt.replay.excerpt import Excerpt
 from wifiadapt.replay.score import Score
-from wifiadapt.replay.timeline import Timeline
 
 _OURS, _OTHER, _OUTBOUND = "#0b63b6", "#555555", "#e08a1e"
 _MARKERS = "sDv^<>Ph"
@@ -19,22 +19,22 @@ def draw(
     scores: dict[str, Score],
     sweep: list[str],
     unrunnable: list[str],
-    timeline: Timeline,
+    excerpt: Excerpt,
     radio: Radio,
     title: str,
     out: Path,
 ) -> None:
-    """Draw the trade-off of all recordings beside the timeline of one."""
+    """Draw the trade-off of all recordings beside a timeline of one."""
     figure = Figure(figsize=(12, 5.6), layout="constrained")
     halves = figure.add_gridspec(1, 2, width_ratios=(5, 7))
     left, right = figure.add_subfigure(halves[0]), figure.add_subfigure(halves[1])
     _draw_trade_off(left.subplots(), scores, sweep, unrunnable)
     traffic, weights, state = right.subplots(3, sharex=True, height_ratios=(3, 4, 1.3))
     traffic.set_title(title, parse_math=False)
-    _draw_traffic(traffic, timeline)
-    _draw_weights(weights, timeline)
-    _draw_state(state, timeline, radio)
-    state.set(xlim=(0, timeline.end_s()), xlabel="seconds")
+    _draw_traffic(traffic, excerpt)
+    _draw_weights(weights, excerpt)
+    _draw_state(state, excerpt, radio)
+    state.set(xlim=(0, excerpt.end_s()), xlabel="seconds")
     figure.savefig(out, dpi=100)
 
 
@@ -66,19 +66,19 @@ def _draw_trade_off(
     axes.legend(fontsize="small", loc="upper center", bbox_to_anchor=(0.5, -0.13), ncols=2)
 
 
-def _draw_traffic(axes: Axes, timeline: Timeline) -> None:
+def _draw_traffic(axes: Axes, excerpt: Excerpt) -> None:
     for inbound, colour, label in ((True, _OURS, "in"), (False, _OUTBOUND, "out")):
-        points = [(time, size) for time, way, size in timeline.packets if way == inbound]
+        points = [(time, size) for time, way, size in excerpt.packets if way == inbound]
         times, sizes = np.array(points).reshape(-1, 2).T
         axes.scatter(times, sizes.clip(1), s=5, color=colour, label=label, rasterized=True)
-    axes.set_ylim(30, max([2000, *(2 * size for _, _, size in timeline.packets)]))
+    axes.set_ylim(30, max([2000, *(2 * size for _, _, size in excerpt.packets)]))
     axes.set(yscale="log", ylabel="packet bytes")
     axes.legend(loc="upper right", ncols=2, fontsize="small")
 
 
-def _draw_weights(axes: Axes, timeline: Timeline) -> None:
-    times = [time for time, _, _ in timeline.wakes]
-    experts = [belief.experts for _, _, belief in timeline.wakes]
+def _draw_weights(axes: Axes, excerpt: Excerpt) -> None:
+    times = [time for time, _, _ in excerpt.wakes]
+    experts = [belief.experts for _, _, belief in excerpt.wakes]
     labels = [label for label, _ in experts[0]]
     weights = np.array([[weight for _, weight in row] for row in experts])
     edges = [*times, times[-1] + 1], np.arange(len(labels) + 1) - 0.5
@@ -87,17 +87,17 @@ def _draw_weights(axes: Axes, timeline: Timeline) -> None:
     axes.set_ylabel("expert weights")
 
 
-def _draw_state(axes: Axes, timeline: Timeline, radio: Radio) -> None:
+def _draw_state(axes: Axes, excerpt: Excerpt, radio: Radio) -> None:
     """Awake while power save is off, and for the timer after each packet and each switch-on."""
-    times = np.array([time for time, _, _ in timeline.wakes])
-    settings = [setting for _, setting, _ in timeline.wakes]
+    times = np.array([time for time, _, _ in excerpt.wakes])
+    settings = [setting for _, setting, _ in excerpt.wakes]
     off = np.array([not setting.power_save for setting in settings])
     timers = np.array(
         [each.timer_ms / 1000 if each.timer_ms else radio.timer_s for each in settings]
     )
-    packets = [time for time, _, _ in timeline.packets]
+    packets = [time for time, _, _ in excerpt.packets]
     activity = np.sort([0, *packets, *times[1:][off[:-1]]])
-    moments = np.linspace(0, timeline.end_s(), 20_000)
+    moments = np.linspace(0, excerpt.end_s(), 20_000)
     wake = times.searchsorted(moments, "right") - 1
     quiet_s = moments - activity[activity.searchsorted(moments, "right") - 1]
     axes.fill_between(moments, off[wake] | (quiet_s < timers[wake]), color=_OURS, linewidth=0)

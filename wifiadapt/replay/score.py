@@ -49,7 +49,10 @@ def mean_score(scores: Sequence[Score]) -> Score:
         waiting_ms_per_s=fmean(score.waiting_ms_per_s for score in scores),
         toggles_per_min=fmean(score.toggles_per_min for score in scores),
         wakes_per_s=fmean(score.wakes_per_s for score in scores),
-        delay_ms={name: fmean(score.delay_ms[name] for score in scores) for name in PERCENTILES},
+        delay_ms={
+            name: (max if name == "max" else fmean)([score.delay_ms[name] for score in scores])
+            for name in PERCENTILES
+        },
     )
 
 

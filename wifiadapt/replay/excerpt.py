@@ -6,7 +6,7 @@ from wifiadapt.policy.types import Belief, Decision, LearningPolicy, Observation
 SHOWN_S = 180.0
 
 
-class Timeline:
+class Excerpt:
     def __init__(self) -> None:
         self.packets: list[Packet] = []
         self.wakes: list[tuple[float, Setting, Belief]] = []
