@@ -21,12 +21,14 @@ class Device(NamedTuple):
 
 
 def identify(name: str) -> Device:
+    device = NET_DIRECTORY / name / "device"
     try:
-        text = (NET_DIRECTORY / name / "device/uevent").read_text()
+        driver = (device / "driver").readlink().name
+        text = (device / "uevent").read_text()
     except OSError:
-        text = ""
+        return Device("unknown", None)
     fields = dict(line.partition("=")[::2] for line in text.splitlines())
-    return Device(fields.get("DRIVER", "unknown"), fields.get("PCI_ID", "").lower() or None)
+    return Device(driver, fields.get("PCI_ID", "").lower() or None)
 
 
 def open_controls(nl80211: Nl80211, station: Station, run_directory: Path) -> Switch:
