@@ -17,7 +17,10 @@ TOOLS = {
     "fakeroot": "fakeroot",
     "qemu-system-x86_64": "qemu-system-x86",
 }
-PYTEST = "python3 -m pytest -v -p no:cacheprovider --color=no -o testpaths=tests/lab/scenarios"
+PYTEST = (
+    "python3 -m pytest -v --tb=short --color=no -p no:cacheprovider"
+    " -o testpaths=tests/lab/scenarios"
+)
 
 
 def parse_arguments() -> tuple[argparse.Namespace, list[str]]:

@@ -1,6 +1,7 @@
-"""A ping each second from the access point, and what the user then sees."""
+"""A ping each second from the access point, under each policy; then status and doctor."""
 
 import statistics
+import time
 
 from tests.lab.measure._setting import stations_by_policy
 from tests.lab.rig.shell import run
@@ -12,6 +13,10 @@ with stations_by_policy() as (stations, _):
         times = ping_times_ms(station, 120)
         p95 = statistics.quantiles(times, n=20)[-1]
         print(f"| {policy} | {statistics.median(times):.2f} | {p95:.2f} | {max(times):.2f} |")
+
+with stations_by_policy(["wifiadapt"]) as (stations, _):
+    time.sleep(540)
     with pinging(stations["wifiadapt"], interval_s=1):
+        time.sleep(60.2)
         for command in ("wifiadaptctl status", "wifiadaptctl doctor"):
             print(f"\n$ {command}\n{run(command)}")

@@ -56,6 +56,7 @@ def serve_as_access_point(station, access_point):
 
 
 def access_point_restart(station, access_point):
+    """A station that is dozing misses the farewell, and sees beacon loss."""
     access_point.stop()
     station.wait_disconnected()
     access_point.start()
@@ -126,7 +127,6 @@ HARMLESS = (
     rename,
     replug,
     serve_as_access_point,
-    access_point_restart,
     suspend,
 )
 DROPS = (beacon_loss, deauthentication)

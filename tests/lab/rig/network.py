@@ -8,12 +8,10 @@ from tests.lab.rig.shell import run
 from tests.lab.rig.station import Station
 
 
-def prepare_kernel():
-    run("modprobe mac80211_hwsim radios=0")
+def _create_lan():
     # Router solicitations would wake a radio that a scenario expects to be silent.
     no_ipv6 = "sysctl net.ipv6.conf.default.disable_ipv6=1"
     run(no_ipv6)
-    run("ip link set hwsim0 up")
     run(f"ip netns add {LAN}")
     run(f"{IN_LAN} {no_ipv6}")
     run(f"ip -n {LAN} link add {BRIDGE} address 02:00:00:ff:00:01 up type bridge mcast_snooping 0")
@@ -23,7 +21,9 @@ class Network(contextlib.ExitStack):
     def __init__(self):
         super().__init__()
         if not Path("/run/netns", LAN).exists():
-            prepare_kernel()
+            _create_lan()
+        run("modprobe mac80211_hwsim radios=0")
+        run("ip link set hwsim0 up")
         self._station_count = 0
 
     def add_access_point(self, ssid=b"lab", **settings):

@@ -98,7 +98,8 @@ def test_a_hostile_ssid_prints_as_text(network, service):
     station = network.add_station(network.add_access_point(b"evil\x1b[2J\xff\n\xc2\x9b"))
     service.start()
     service.wait_for(station, state="adapting")
-    for text in (run("wifiadaptctl status"), run("wifiadaptctl doctor"), service.journal()):
+    assert "evil" not in run("wifiadaptctl doctor")  # Its output is for public bug reports.
+    for text in (run("wifiadaptctl status"), service.journal()):
         assert "evil" in text
         assert all(line.isprintable() for line in text.split("\n"))
 

@@ -9,6 +9,7 @@ import psutil
 import pytest
 
 from tests.lab.rig import faults
+from tests.lab.rig.network import Network
 from tests.lab.rig.shell import run, wait_until
 from tests.lab.rig.traffic import median_ping_ms, ping_times_ms, pinging
 
@@ -32,6 +33,24 @@ def test_steering_resumes_and_no_drop_is_counted(steered, access_point, service,
         fault(steered, access_point)
     assert_steered(steered, service)
     assert list(service.interfaces()) == [steered.name]
+    assert service.pid == pid
+
+
+def test_an_access_point_that_says_it_is_leaving_is_no_drop(steered, access_point, service):
+    with pinging(steered):
+        time.sleep(5)
+        steered.wait_power_save(False)
+        faults.access_point_restart(steered, access_point)
+    assert_steered(steered, service)
+
+
+def test_the_wifi_stack_may_be_reloaded(service):
+    service.start()
+    pid = service.pid
+    for _ in range(2):
+        run("modprobe --remove --all mac80211_hwsim mac80211 cfg80211")
+        with Network() as network:
+            assert_steered(network.add_station(network.add_access_point()), service)
     assert service.pid == pid
 
 

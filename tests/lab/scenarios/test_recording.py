@@ -47,7 +47,11 @@ def test_record_holds_the_radio_awake_and_tells_unicast_from_chatter(steered, tm
     assert read_rows(path) == rows
 
 
-@pytest.mark.parametrize(("user", "ending"), [("", signal.SIGINT), (AS_NOBODY, signal.SIGKILL)])
+@pytest.mark.parametrize(
+    ("user", "ending"),
+    [("", signal.SIGINT), (AS_NOBODY, signal.SIGKILL)],
+    ids=["root-ctrl-c", "nobody-killed"],
+)
 def test_an_interrupted_recording_replays(station, service, user, ending):
     path = Path(f"/tmp/interrupted-{ending}.csv")
     with background(f"{user} wifiadaptctl record {path}") as recorder:

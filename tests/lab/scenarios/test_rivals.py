@@ -44,6 +44,30 @@ def test_adapt_undoes_changes_and_exits_to_the_last_of_them(steered, service):
     assert not steered.power_save
 
 
+@pytest.fixture
+def if_up_script():
+    path = Path("/etc/network/if-up.d/lab")
+    path.write_text('sleep 20; iw dev "$IFACE" set power_save off\n')
+    yield path
+    path.unlink()
+
+
+def test_a_script_that_turns_it_off_late_is_waited_for(
+    network, access_point, service, if_up_script
+):
+    service.start()
+    scripted, other = network.add_station(access_point), network.add_station(access_point)
+    with pinging(scripted), pinging(other):
+        run(f"env IFACE={scripted.name} sh {if_up_script}")
+        assert str(if_up_script) in service.interface(other)["reason"]
+        assert other.power_save
+        other.wait_power_save(False, within=120)
+    other.wait_power_save(True)
+    assert service.interface(scripted)["state"] == "left_alone"
+    service.stop()
+    assert not scripted.power_save
+
+
 @contextlib.contextmanager
 def network_manager(station, powersave):
     NETWORK_MANAGER_CONFIG.write_text(

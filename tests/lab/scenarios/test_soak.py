@@ -31,12 +31,32 @@ def reload(station, access_point):
     run("systemctl reload wifiadapt")
 
 
+def new_network(station, access_point):
+    """Also leaves the breaker behind, which would otherwise keep the radio awake to the end."""
+    station.leave()
+    access_point.ssid += b"+"
+    access_point.start(dtim_period=1 + len(access_point.ssid) % 3)
+    station.join(access_point)
+
+
+MENU = (
+    *faults.HARMLESS,
+    *faults.DROPS,
+    faults.access_point_restart,
+    clock_step,
+    outside_change,
+    brief_mode,
+    reload,
+    new_network,
+    new_network,
+)
+
+
 def test_soak(steered, access_point, service):
     daemon = psutil.Process(service.pid)
     descriptors = daemon.num_fds()
-    menu = (*faults.HARMLESS, *faults.DROPS, clock_step, outside_change, brief_mode, reload)
     dice = random.Random(SEED)
-    for fault in dice.choices(menu, k=100):
+    for fault in dice.choices(MENU, k=100):
         print(fault.__name__, end=" ")
         with pinging(steered) if dice.random() < 0.5 else contextlib.nullcontext():
             time.sleep(dice.uniform(0, 8))

@@ -24,8 +24,9 @@ def test_answers_pings_at_once_then_dozes_through_chatter(network, service, mult
         awake_share = capture.awake_share_during(chatter, 30)
     assert service.totals(station)["toggles"] == toggles
     assert station.power_save
-    # The radio itself must wake to fetch chatter that the access point sends as unicast.
-    assert awake_share == 0 or multicast_to_unicast
+    # The kernel wakes the radio to probe the access point every 30 s, and to fetch any unicast.
+    if not multicast_to_unicast:
+        assert awake_share < 0.01
 
 
 def test_status_agrees_with_iw(steered, service):
@@ -34,7 +35,7 @@ def test_status_agrees_with_iw(steered, service):
         service.wait_for(steered, power_save={"wanted": False, "reported": False, "found": True})
     steered.wait_power_save(True)
     status = service.wait_for(steered, power_save={"wanted": True, "reported": True, "found": True})
-    assert status["hardware"] == "switch"
+    assert (status["driver"], status["hardware"]) == ("mac80211_hwsim", "switch")
     assert not status["listen_interval"]["settable"]
 
 
@@ -99,5 +100,6 @@ def test_wakes_are_few_when_silent_and_under_a_flood(steered, service):
 
 
 def test_an_idle_hour_is_forgotten_within_a_few_keystrokes(steered):
-    ping_times_ms(steered, 30, interval_s=120)
+    with pinging(steered, interval_s=120):
+        time.sleep(3600)
     assert max(ping_times_ms(steered, 20, interval_s=0.3)[6:]) < 20

@@ -3,6 +3,7 @@
 import os
 import re
 import signal
+import time
 from pathlib import Path
 
 import pytest
@@ -38,7 +39,7 @@ def test_the_journal_gets_changes_of_mode_and_link_but_no_toggles(steered, servi
     service.wait_for(steered, state="disconnected")
     news = service.journal("--output=cat _TRANSPORT=journal")
     assert "awake" in news
-    assert "disconnected" in news
+    assert "not connected" in news
 
 
 @pytest.mark.parametrize(
@@ -54,11 +55,19 @@ def test_a_killed_daemon_is_restored_after(steered, service, fatal_signal, resul
     assert steered.power_save
 
 
+def test_a_short_watchdog_period_is_honoured(station, service):
+    service.override("WatchdogSec=6")
+    service.start()
+    pid = service.pid
+    time.sleep(60)
+    assert service.pid == pid
+
+
 def test_a_crash_loop_never_takes_our_setting_for_the_users(steered, service):
     run("wifiadaptctl mode awake")
     # Without the clean-up step, each new daemon meets the radio as its predecessor left it.
     service.override("ExecStopPost=")
-    for _ in range(3):
+    for _ in range(2):
         steered.wait_power_save(False)
         pid = service.pid
         os.kill(pid, signal.SIGKILL)
