@@ -3,17 +3,18 @@
 import contextlib
 import json
 import sys
+import time
 from pathlib import Path
 
 from tests.lab.measure._setting import stations_by_policy
 from tests.lab.measure._synthetic import typing_trace
-from tests.lab.rig.air import Capture
+from tests.lab.rig.air import BEACON_S, Capture, coming_beacon
 from tests.lab.rig.player import play, read_trace, write_trace
 from tests.lab.rig.shell import run
 from tests.lab.rig.traffic import ping_times_ms
 
 # The model's price of a second of dozing at DTIM 1: 3 ms for each beacon, and 1%.
-DOZING_ENERGY = 3 / 102.4 + 0.01
+DOZING_ENERGY = 0.003 / BEACON_S + 0.01
 # A packet that took longer than this was held by the access point, and not merely in transit.
 IN_TRANSIT_S = 0.003
 
@@ -34,7 +35,11 @@ def measure(path):
         for station in stations.values():
             ping_times_ms(station, 1)  # A frame from which the capture learns the station's state.
         service.restart()
-        start, end, conversations = play(read_trace(path), stations.values())
+        packets = read_trace(path)
+        # The model has a beacon at the first packet, and on a short trace that phase matters.
+        start = coming_beacon() - 0.0005
+        conversations = play(packets, stations.values(), start)
+        end = time.time()
         model = json.loads(run(f"wifiadaptctl compare --json --dtim 1 '{path}'"))["traces"][0]
         for policy, capture, conversation in zip(stations, captures, conversations, strict=True):
             awake = capture.awake_share(start, end)

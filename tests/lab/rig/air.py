@@ -8,9 +8,16 @@ from pathlib import Path
 
 import dpkt
 
-from tests.lab.rig.shell import background
+from tests.lab.rig.shell import background, run
 
 POWER_MANAGEMENT = 0x10
+BEACON_S = 0.1024
+
+
+def coming_beacon():
+    """The `time.time()` of a beacon about half a second from now."""
+    heard = run("tcpdump -i hwsim0 --immediate-mode -tt -c 1 type mgt subtype beacon")
+    return float(heard.split()[0]) + 5 * BEACON_S
 
 
 class Capture(contextlib.ExitStack):

@@ -16,6 +16,7 @@ DISCARD = ("255.255.255.255", 9)
 HEADER_BYTES = 42  # Ethernet, IPv4 and UDP
 LARGEST_FRAME = 1514
 LOST_AFTER_S = 1.0
+TAIL_S = 5
 SO_RCVBUFFORCE, SO_TIMESTAMPNS = 33, 35
 
 
@@ -106,8 +107,8 @@ class Conversation(contextlib.ExitStack):
                 self._near.sendto(payload, self._far_end)
 
 
-def play(packets, stations, tail_s=5):
-    """Returns when the trace began and ended, and each station's Conversation."""
+def play(packets, stations, start=None):
+    """Returns each station's Conversation, once TAIL_S have passed since the last packet."""
     with contextlib.ExitStack() as stack:
         conversations = [stack.enter_context(Conversation(station)) for station in stations]
         lan = stack.enter_context(lan_socket())
@@ -117,7 +118,7 @@ def play(packets, stations, tail_s=5):
                 for conversation in select.select(conversations, [], [], left)[0]:
                     conversation.receive()
 
-        start = time.time()
+        start = start or time.time()
         for number, packet in enumerate(packets):
             listen_until(start + packet.time_s - packets[0].time_s)
             if (packet.direction, packet.cast) == ("rx", "group"):
@@ -125,5 +126,5 @@ def play(packets, stations, tail_s=5):
             else:
                 for conversation in conversations:
                     conversation.send(number, packet)
-        listen_until(time.time() + tail_s)
-        return start, time.time(), conversations
+        listen_until(time.time() + TAIL_S)
+        return conversations
