@@ -3,6 +3,7 @@
 import errno
 import logging
 import random
+from pathlib import Path
 
 import pytest
 
@@ -206,6 +207,37 @@ def test_a_timed_mode_returns_to_the_lasting_one(machine, kernel):
     assert not kernel.power_save
 
 
+def test_a_short_timed_mode_returns_to_a_longer_one(machine):
+    machine.choose("awake", seconds=3600)
+    machine.choose("adapt", seconds=60)
+    machine.run(61)
+    assert machine.status()["mode"] == "awake"
+
+
+def test_a_mode_that_cannot_be_saved_still_applies(machine, tmp_path):
+    (tmp_path / "state.new").mkdir()
+    with pytest.raises(IsADirectoryError):
+        machine.choose("awake")
+    assert machine.status()["state"] == "awake"
+
+
+def test_firmware_that_cannot_list_its_peers_is_still_steered(kernel, tmp_path):
+    kernel.lists_peers = False
+    machine = Machine(kernel, tmp_path)
+    hold_awake(machine)
+    assert machine.status()["dtim"] is None
+
+
+def test_a_script_that_turns_it_off_after_a_new_link_is_not_undone(machine, kernel):
+    machine.shared.late_rival = Path("/etc/network/if-up.d/power")
+    machine.disconnect()
+    machine.connect()
+    machine.run(40, ping_every=0.5)
+    kernel.switch(False)
+    machine.run(300)
+    assert not kernel.power_save
+
+
 def test_a_reboot_ends_a_timed_mode_and_a_restart_does_not(machine):
     machine.choose("awake")
     machine.choose("pause", seconds=600)
@@ -215,9 +247,9 @@ def test_a_reboot_ends_a_timed_mode_and_a_restart_does_not(machine):
     assert machine.status()["mode"] == "awake"
 
 
-def test_a_damaged_state_file_pauses_and_is_kept(kernel, tmp_path):
+def test_a_damaged_state_file_means_awake_and_is_kept(kernel, tmp_path):
     (tmp_path / "state.json").write_text('{"choices": [{"mode": "awa')
-    assert Machine(kernel, tmp_path).status()["mode"] == "pause"
+    assert Machine(kernel, tmp_path).status()["mode"] == "awake"
     assert "awa" in (tmp_path / "state.damaged").read_text()
 
 

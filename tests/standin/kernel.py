@@ -53,6 +53,7 @@ class Kernel:
         self.ifindex, self.name = ifindex, name
         self.power_save = True
         self.connected = True
+        self.lists_peers = True
         self.ssid = b"home"
         self.dtim = 2
         self.set_error = None
@@ -77,7 +78,8 @@ class Kernel:
         try:
             self.queue += self._answer(family, data[16], split_attributes(data[20:]))
         except OSError as error:
-            self.queue.append(message(2, struct.pack("i", -error.errno) + data))
+            code = struct.pack("i", -error.errno)
+            self.queue.append(message(3, code) if flags & 0x300 else message(2, code + data))
         else:
             if flags & 0x300:
                 self.queue.append(message(3, bytes(4)))
@@ -108,6 +110,8 @@ class Kernel:
         if attributes.get(3) != struct.pack("I", self.ifindex):
             refuse(errno.ENODEV)
         if command == 17:
+            if not self.lists_peers:
+                refuse(errno.EOPNOTSUPP)
             timing = attribute(15, attribute(4, bytes([self.dtim])) + u16(5, 100))
             peer = generic(19, attribute(6, BSSID), attribute(21, timing))
             return [peer] if self.connected else []

@@ -76,7 +76,7 @@ class Machine:
 
     def report(self):
         self.interface.refresh(self.now)
-        return status([self.interface], self.config, OwnCost(self.now), self.now)
+        return status([self.interface], [], self.config, OwnCost(self.now), self.now)
 
     def status(self):
         return self.report()["interfaces"][0]

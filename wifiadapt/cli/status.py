@@ -37,6 +37,7 @@ def status_lines(report: dict[str, Any]) -> list[str]:
     rows = []
     for interface in report["interfaces"]:
         rows += [*_interface_rows(interface, report), ("", "")]
+    rows += [("Interface", why) for why in report["refused"]]
     if not rows:
         rows.append(("Interface", "no Wi-Fi station yet; waiting for one"))
     own = report["daemon"]

@@ -35,7 +35,7 @@ BLAME_DOZING_S = 10.0
 # How long a script that turns power save off gets to do so: from boot, and from a new link.
 RIVAL_AFTER_BOOT_S = 120.0
 RIVAL_AFTER_LINK_S = 60.0
-_RESTORED = (State.LEFT_ALONE, State.PAUSED, State.DISCONNECTED)
+_RESTORED = (State.WAITING, State.LEFT_ALONE, State.PAUSED, State.DISCONNECTED)
 _LASTING_ERRORS = {errno.EOPNOTSUPP, errno.EPERM}
 
 
@@ -48,12 +48,6 @@ class Circumstances:
     on_mains: bool = False
     held: bool = False
     late_rival: Path | None = None  # a file that may turn power save off at any time
-
-
-def _gives_back(verdict: Verdict) -> bool:
-    """An awaited rival, too, must meet the setting that was found, or its "off" is not seen."""
-    awaiting_rival = verdict.state is State.SETTLING and verdict is not modes.SETTLING
-    return awaiting_rival or verdict.state in _RESTORED
 
 
 class Interface:
@@ -132,7 +126,7 @@ class Interface:
     def mode(self, now: float) -> tuple[str, float]:
         """The mode in force, and when it ends."""
         choice = self._shared.memory.choice_for(self.name, now)
-        return (choice.mode, choice.until or NEVER) if choice else (self._shared.config.mode, NEVER)
+        return (choice.mode, choice.ends) if choice else (self._shared.config.mode, NEVER)
 
     def close(self) -> None:
         """Give the interface back. What cannot be put back now stays in the undo log."""
@@ -197,7 +191,7 @@ class Interface:
         if toggling and self._check(now):
             verdict, lapses_at = self._judge(now)
             decision = self._decide(verdict, Observation(now))
-        self._carry_out(verdict, decision, now)
+        self._carry_out(verdict.state, decision, now)
         self._announce(verdict)
 
         wake_at = min(decision.wake_at, lapses_at)
@@ -237,17 +231,17 @@ class Interface:
 
     def _decide(self, verdict: Verdict, observation: Observation) -> Decision:
         controls = self.controls
+        if self._policy_made_for != (self._shared.config, controls.radio):
+            self._policy_made_for = (self._shared.config, controls.radio)
+            self.controller.policy = self.policy = learning_policy(*self._policy_made_for)
         if verdict.state is State.ADAPTING:
-            if self._policy_made_for != (self._shared.config, controls.radio):
-                self._policy_made_for = (self._shared.config, controls.radio)
-                self.controller.policy = self.policy = learning_policy(*self._policy_made_for)
             if self.verdict.state is not State.ADAPTING:
                 self.policy.interrupt()
                 self.controller.note_power_save(controls.reported.power_save)
             return self.controller.step(observation)
         if verdict.state is State.AWAKE:
             power_save = False
-        elif _gives_back(verdict):
+        elif verdict.state in _RESTORED:
             power_save = controls.found
         else:
             power_save = controls.reported.power_save
@@ -256,12 +250,12 @@ class Interface:
             Setting(power_save), verdict.reason, wake_on_traffic=not observation.packets
         )
 
-    def _carry_out(self, verdict: Verdict, decision: Decision, now: float) -> None:
-        controls, state = self.controls, verdict.state
+    def _carry_out(self, state: State, decision: Decision, now: float) -> None:
+        controls = self.controls
         was_on = controls.reported.power_save
         if state in (State.ADAPTING, State.AWAKE):
             controls.apply(decision.setting)
-        elif _gives_back(verdict) and verdict != self.verdict:
+        elif state in _RESTORED and state is not self.verdict.state:
             controls.restore()
         if controls.reported.power_save == was_on:
             return
@@ -273,7 +267,7 @@ class Interface:
         log.debug("%s: power save %s: %s", self.name, "off" if was_on else "on", decision.reason)
 
     def _nudge(self) -> None:
-        if self.link and self.sensor.traffic:
+        if self.link and self.link.bssid and self.sensor.traffic:
             self.sensor.traffic.nudge(self.link.bssid)
 
     def _announce(self, verdict: Verdict) -> None:

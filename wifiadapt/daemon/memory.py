@@ -3,6 +3,7 @@
 import logging
 import math
 import os
+from contextlib import suppress
 from pathlib import Path
 from typing import Literal
 
@@ -22,6 +23,10 @@ class Choice(BaseModel):
     mode: Mode
     interface: str | None = None
     until: float | None = None
+
+    @property
+    def ends(self) -> float:
+        return self.until or math.inf
 
     def covers(self, interface: str | None) -> bool:
         return self.interface in (None, interface)
@@ -49,23 +54,22 @@ class Memory:
     def choice_for(self, interface: str, now: float) -> Choice | None:
         """The newest choice that applies."""
         for choice in reversed(self._file.choices):
-            if choice.covers(interface) and now < (choice.until or math.inf):
+            if choice.covers(interface) and now < choice.ends:
                 return choice
         return None
 
     def choose(self, choice: Choice, configured: Mode, now: float) -> None:
-        """Record a choice, or raise OSError and leave everything as it was."""
-        choices = [
+        """Record a choice. OSError means that it applies but could not be saved."""
+        # An earlier choice stays if there is a time or an interface for which it will apply.
+        choices = self._file.choices = [
             earlier
             for earlier in self._file.choices
-            if now < (earlier.until or math.inf)
-            # A timed choice leaves a lasting one in place, to return to.
-            and not (choice.covers(earlier.interface) and (earlier.until or not choice.until))
+            if earlier.ends > (choice.ends if choice.covers(earlier.interface) else now)
         ]
         # Choosing the configured mode for everything hands control back to the file.
         if choice != Choice(mode=configured):
             choices.append(choice)
-        self._save(self._file.model_copy(update={"choices": choices}), now)
+        self._save(now)
 
     def breaker_for(self, ssid: str) -> Breaker:
         return self._file.breakers.get(ssid) or Breaker()
@@ -87,7 +91,7 @@ class Memory:
             if now - breaker.last_trouble() < FORGIVEN_AFTER_S
         }
         try:
-            self._save(self._file, now)
+            self._save(now)
         except OSError as error:
             log.warning("cannot save %s: %s", self._path, error.strerror)
 
@@ -101,17 +105,16 @@ class Memory:
         }
         self.checkpoint(now)
 
-    def _save(self, file: _File, now: float) -> None:
-        file.saved_at = now
+    def _save(self, now: float) -> None:
+        self._file.saved_at = now
         if self._path:
             self._path.parent.mkdir(mode=0o700, exist_ok=True)
             draft = self._path.with_suffix(".new")
             with draft.open("w", encoding="utf-8") as stream:
-                stream.write(file.model_dump_json(indent=2))
+                stream.write(self._file.model_dump_json(indent=2))
                 stream.flush()
                 os.fsync(stream.fileno())  # Pis lose power without warning
             draft.replace(self._path)
-        self._file = file
 
 
 def _load(path: Path) -> _File:
@@ -122,8 +125,11 @@ def _load(path: Path) -> _File:
     except ValidationError:
         # The lost choice may have been "awake" on a radio that must not doze.
         kept = path.with_suffix(".damaged")
-        kept.write_bytes(path.read_bytes())
+        with suppress(OSError):
+            kept.write_bytes(path.read_bytes())
         log.error(
-            "%s is damaged (a copy is %s), so pausing until `wifiadaptctl mode` is run", path, kept
+            "%s is damaged (a copy is %s), so staying awake until `wifiadaptctl mode` is run",
+            path,
+            kept,
         )
-        return _File(choices=[Choice(mode="pause")])
+        return _File(choices=[Choice(mode="awake")])

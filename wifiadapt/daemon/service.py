@@ -52,6 +52,7 @@ class Service:
         self._holds = Holds(self._waiter, self._on_hold)
         self._server: ControlServer | None = None
         self._stopping = False
+        self._on_terminal = os.isatty(2)  # where SIGHUP means that the user has gone
         self._suspended_s = clock.time_suspended()
         self._refreshed_at = self._housekeeping_at = 0.0
         self._cost = OwnCost(clock.now())
@@ -112,7 +113,7 @@ class Service:
             interface.wake(now)
 
     def _on_signal(self, number: int, now: float) -> None:
-        if number != signal.SIGHUP:
+        if number != signal.SIGHUP or self._on_terminal:
             self._stopping = True
             return
         try:
@@ -142,7 +143,9 @@ class Service:
                 self._shared.on_mains = laptop_on_mains()
                 for interface in self.stations:
                     interface.refresh(now)
-        return status(self.stations, self._shared.config, self._cost, now)
+        return status(
+            self.stations, self.stations.refused.values(), self._shared.config, self._cost, now
+        )
 
     def _choose_mode(self, request: Request, peer: Peer, now: float) -> None:
         if peer.uid != 0:
@@ -155,10 +158,11 @@ class Service:
             raise ControlError(f"no station named {request.interface}; the stations are: {known}")
         until = now + request.seconds if request.seconds else None
         choice = Choice(mode=request.mode, interface=request.interface, until=until)
+        lasting = f" for {request.seconds:g} s" if request.seconds else ""
+        log.info("%s: mode set to %s%s", request.interface or "all", request.mode, lasting)
         try:
             self._shared.memory.choose(choice, self._shared.config.mode, now)
         except OSError as error:
-            raise ControlError(f"cannot save the mode, so it is unchanged: {error}") from error
-        lasting = f" for {request.seconds:g} s" if request.seconds else ""
-        log.info("%s: mode set to %s%s", request.interface or "all", request.mode, lasting)
-        self._wake_all(now)
+            raise ControlError(f"the mode is set, but a restart will lose it: {error}") from error
+        finally:
+            self._wake_all(now)

@@ -20,7 +20,7 @@ class Stations:
         self._waiter = waiter
         self._shared = shared
         self._by_index: dict[int, Interface] = {}
-        self._refused: set[int] = set()
+        self.refused: dict[int, str] = {}  # why, for each station that could not be opened
         self._events: WifiEvents | None = None
         self._waiting_logged = False
         self.incomplete = False  # the last scan failed, so it is worth another
@@ -43,7 +43,7 @@ class Stations:
             self.incomplete = True
             return
         self.incomplete = False
-        self._refused &= present.keys()
+        self.refused = {ifindex: why for ifindex, why in self.refused.items() if ifindex in present}
         for ifindex in self._by_index.keys() - present.keys():
             log.info("%s: gone, or no longer a station to steer", self._by_index[ifindex].name)
             self._remove(ifindex)
@@ -89,11 +89,12 @@ class Stations:
             self.incomplete |= not unsupported
             # A new interface is often renamed under our hands, and that brings another scan.
             vanished = error.errno in (errno.ENOENT, errno.ENODEV)
-            if not vanished and station.ifindex not in self._refused:
-                self._refused.add(station.ifindex)
+            if not vanished and station.ifindex not in self.refused:
                 cause = "its driver has no power save" if unsupported else error.strerror
-                log.warning("%s: left alone: %s", station.name, cause)
+                self.refused[station.ifindex] = f"{station.name}: left alone: {cause}"
+                log.warning("%s", self.refused[station.ifindex])
             return
+        self.refused.pop(station.ifindex, None)
         interface = Interface(station.name, parts, self._shared, now)
         self._by_index[station.ifindex] = interface
         interface.link_changed(clock.now(), settle)

@@ -35,13 +35,20 @@ class OwnCost:
         }
 
 
-def status(interfaces: Iterable[Interface], config: Config, cost: OwnCost, now: float) -> object:
+def status(
+    interfaces: Iterable[Interface],
+    refused: Iterable[str],
+    config: Config,
+    cost: OwnCost,
+    now: float,
+) -> object:
     return {
         "version": __version__,
         "loss": config.loss,
         "gamma": config.paper.gamma if config.loss == "paper" else config.gamma,
         "daemon": cost.report(now),
         "interfaces": [_describe(interface, config, now) for interface in interfaces],
+        "refused": list(refused),
     }
 
 

@@ -6,6 +6,7 @@ wake. None of that is needed here, since the kernel has queued its answer when s
 
 import os
 import socket
+import struct
 from collections.abc import Iterator
 from functools import lru_cache
 from typing import Any
@@ -16,12 +17,14 @@ from pyroute2.netlink import (
     NETLINK_GENERIC,
     NLM_F_DUMP,
     NLM_F_REQUEST,
+    NLMSG_DONE,
     ctrlmsg,
 )
 from pyroute2.netlink.nlsocket import Marshal
 
 # The kernel never makes a datagram of a dump larger than this.
 _LARGEST_DATAGRAM = 32_768
+_HEADER_BYTES = 16
 
 Attributes = tuple[tuple[str, int | str | bytes], ...]
 
@@ -77,6 +80,11 @@ def decode(datagram: bytes, family: int, form: type) -> list[Any]:
         if error := message["header"].get("error"):
             code = getattr(error, "code", 0)
             raise OSError(code, os.strerror(code) if code else f"undecodable message: {error}")
+        # A dump that fails says so only in its last message, whose body pyroute2 does not read.
+        if message["header"]["type"] == NLMSG_DONE:
+            (code,) = struct.unpack("i", datagram[message.offset + _HEADER_BYTES :][:4])
+            if code < 0:
+                raise OSError(-code, os.strerror(-code))
     return [message for message in messages if message["header"]["type"] == family]
 
 

@@ -20,7 +20,7 @@ class Station(NamedTuple):
 
 
 class Link(NamedTuple):
-    """An association. Timing is 0 where the kernel does not know it."""
+    """An association. What the kernel does not know is 0 or empty."""
 
     ssid: str
     bssid: bytes
@@ -48,17 +48,20 @@ class Nl80211:
 
     def link(self, ifindex: int) -> Link | None:
         """The present association. This asks the firmware, so call it on events only."""
-        for peer in self.request(nl.GET_STATION, ("IFINDEX", ifindex), dump=True):
+        (interface,) = self.request(nl.GET_INTERFACE, ("IFINDEX", ifindex))
+        ssid = interface.get_attr("SSID", b"").decode(errors="backslashreplace")
+        try:
+            peers = self.request(nl.GET_STATION, ("IFINDEX", ifindex), dump=True)
+        except OSError:
+            # Some firmware cannot list its peers. The network's name still shows a link.
+            return Link(ssid, b"", 0, 0) if ssid else None
+        for peer in peers:
             flags = peer.get_nested("STA_INFO", "STA_FLAGS")
-            if flags and flags["set"] & nl.STA_FLAG_TDLS_PEER:
-                continue
-            (interface,) = self.request(nl.GET_INTERFACE, ("IFINDEX", ifindex))
-            return Link(
-                ssid=interface.get_attr("SSID", b"").decode(errors="backslashreplace"),
-                bssid=peer.get_attr("MAC"),
-                beacon_s=_bss_parameter(peer, "BEACON_INTERVAL") * TIME_UNIT_S,
-                dtim=_bss_parameter(peer, "DTIM_PERIOD"),
-            )
+            if not (flags and flags["set"] & nl.STA_FLAG_TDLS_PEER):
+                beacon_s = _bss_parameter(peer, "BEACON_INTERVAL") * TIME_UNIT_S
+                return Link(
+                    ssid, peer.get_attr("MAC"), beacon_s, _bss_parameter(peer, "DTIM_PERIOD")
+                )
         return None
 
     def power_save(self, ifindex: int) -> bool:

@@ -4,7 +4,7 @@ import logging
 
 from wifiadapt.linux import clock
 from wifiadapt.linux.counters import Counters, Counts
-from wifiadapt.linux.traffic import RING_PACKETS, TrafficSocket
+from wifiadapt.linux.traffic import TrafficSocket
 from wifiadapt.policy.chatter import is_traffic
 from wifiadapt.policy.types import Observation, Packet
 
@@ -38,17 +38,18 @@ class Sensor:
         wall_offset = clock.wall_offset()
         stepped = abs(wall_offset - self._wall_offset) > _CLOCK_STEP_S
         self._wall_offset = wall_offset
-        packets = self.traffic.read(wall_offset) if self.traffic else []
+        flooded = self.traffic is not None and self.traffic.discard_if_full()
+        packets = self.traffic.read(wall_offset) if self.traffic and not flooded else []
         now = clock.now()
         counts = self.counts = self._counters.advance()
         if not self.traffic:
             packets = _lumped(counts, now, now - self._observed_at)
-        unsure = bool(packets) and (stepped or len(packets) == RING_PACKETS)
+        unsure = flooded or (stepped and bool(packets))
         # A clock that was set and set back leaves the offset alone, but not these times.
         if packets and not self._observed_at - 1 < packets[0][0] <= packets[-1][0] < now + 0.01:
             unsure = True
         if unsure:
-            packets = [(now, inbound, size) for _, inbound, size in packets[-1:]]
+            packets = [(now, True, 0)]
         self._observed_at = now
         frames = counts.rx_packets + counts.tx_packets
         return Observation(now, packets, counts.rx_bytes, frames, overflowed=unsure)

@@ -3,6 +3,7 @@
 import mmap
 import socket
 import struct
+from array import array
 from contextlib import suppress
 
 from wifiadapt.linux.traffic_filter import NUDGE_ETHERTYPE, attach_filter
@@ -41,11 +42,18 @@ class TrafficSocket:
         self._position = 0
         self.muted = False  # a dry run sends nothing
 
-    def read(self, clock_offset_s: float) -> list[Packet]:
-        """Empty the ring. Times are the wall clock less the offset.
+    def discard_if_full(self) -> bool:
+        """Empty a ring that has overflowed. It kept the oldest packets, which tell nothing now."""
+        (last_status,) = _STATUS.unpack_from(self._ring, self._position - _SLOT_BYTES)
+        if not last_status & _STATUS_USER:
+            return False
+        statuses = memoryview(self._ring).cast("I")[:: _SLOT_BYTES // _STATUS.size]
+        statuses[:] = array("I", [_STATUS_KERNEL]) * RING_PACKETS
+        statuses.release()
+        return True
 
-        A full ring keeps the oldest packets, so RING_PACKETS of them mean that more were lost.
-        """
+    def read(self, clock_offset_s: float) -> list[Packet]:
+        """Empty the ring. Times are the wall clock less the offset."""
         ring, position, ring_bytes = self._ring, self._position, len(self._ring)
         packets = []
         for _ in range(RING_PACKETS):

@@ -7,9 +7,11 @@ class UndoLog:
     """One small file for each value of one interface, written before the value is changed."""
 
     def __init__(self, directory: Path, ifindex: int) -> None:
-        self._prefix = directory / f"undo.{ifindex}"
+        self._directory = directory
+        self._prefix = f"undo.{ifindex}"
+        self._paths: dict[str, Path] = {}  # kept, since making one costs as much as a toggle
         self.values: dict[str, int] = {}
-        for path in directory.glob(f"{self._prefix.name}.*"):
+        for path in directory.glob(f"{self._prefix}.*"):
             # An empty file means a kill between creating and filling it, so before any change.
             if text := path.read_text():
                 self.values[path.suffix[1:]] = int(text)
@@ -27,7 +29,9 @@ class UndoLog:
             self._path(name).unlink(missing_ok=True)
 
     def _path(self, name: str) -> Path:
-        return Path(f"{self._prefix}.{name}")
+        if name not in self._paths:
+            self._paths[name] = self._directory / f"{self._prefix}.{name}"
+        return self._paths[name]
 
 
 def pending(directory: Path) -> set[int]:

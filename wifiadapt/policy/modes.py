@@ -12,7 +12,8 @@ class State(StrEnum):
     AWAKE = "awake"
     SETTLING = "settling"  # nothing is written
     UNSUPPORTED = "unsupported"
-    # In these three the interface has the last value that someone else gave it.
+    # In these four the interface has the last value that someone else gave it.
+    WAITING = "waiting"  # for a rival, whose "off" shows only against the value that was found
     LEFT_ALONE = "left_alone"
     PAUSED = "paused"
     DISCONNECTED = "disconnected"
@@ -68,7 +69,7 @@ def judge(
     # The kernel drops an "off" that comes while we have it off, and we would later undo it unseen.
     if mode == "auto" and awaited_rival:
         reason = f"waiting to see whether {awaited_rival} turns power save off"
-        return Verdict(State.SETTLING, reason, _ADAPT)
+        return Verdict(State.WAITING, reason, _ADAPT)
     if mode == "auto" and on_mains:
         return Verdict(State.AWAKE, "on mains power", _ADAPT)
     return ADAPTING
