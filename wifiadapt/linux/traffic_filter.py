@@ -10,10 +10,10 @@ NUDGE_ETHERTYPE = 0x88B5
 _SO_ATTACH_FILTER = 26
 _SO_LOCK_FILTER = 44
 # Classic BPF, as in uapi/linux/bpf_common.h.
-_LOAD_WORD, _LOAD_HALF, _LOAD_BYTE, _RETURN = 0x20, 0x28, 0x30, 0x06
+_LOAD_WORD, _LOAD_HALF, _LOAD_BYTE, _LOAD_LENGTH, _RETURN = 0x20, 0x28, 0x30, 0x80, 0x06
 _IF_EQUAL, _IF_AT_LEAST, _IF_BITS = 0x15, 0x35, 0x45
 _PACKET_TYPE = 0xFFFFF004
-_ETHERTYPE, _IPV4_DESTINATION, _IPV6_DESTINATION = 12, 30, 38
+_ETHERTYPE, _PAYLOAD, _IPV4_DESTINATION, _IPV6_DESTINATION = 12, 14, 30, 38
 
 # Label, operation, operand, label if true, label if false. An empty label means the next line.
 _PROGRAM = [
@@ -23,6 +23,9 @@ _PROGRAM = [
     # Our own broadcast and multicast are outgoing too.
     ("", _LOAD_BYTE, 0, "", ""),
     ("", _IF_BITS, 1, "drop", ""),
+    # wpa_supplicant's keep-alive is a bare header, and nothing answers it.
+    ("", _LOAD_LENGTH, 0, "", ""),
+    ("", _IF_AT_LEAST, _PAYLOAD + 1, "", "drop"),
     ("", _LOAD_HALF, _ETHERTYPE, "", ""),
     ("", _IF_EQUAL, NUDGE_ETHERTYPE, "drop", "keep"),
     # Some access points address chatter to each client in turn. Only the inner address shows it.

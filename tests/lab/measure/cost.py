@@ -24,7 +24,8 @@ with stations_by_policy(["wifiadapt"]) as (stations, service):
         "silent": lambda: time.sleep(600),
         "chatter only": lambda: chatter(300),
         "typing": lambda: play(typing_trace(), [station]),
-        "saturating download": lambda: download(station, seconds=15, rate=0),
+        "saturating download, 15 s": lambda: download(station, seconds=15, rate=0),
+        "saturating download, 60 s": lambda: download(station, seconds=60, rate=0),
     }
     print("| link | wakes a second | CPU, % | RSS, MiB | threads |\n|---|---|---|---|---|")
     for name, load in loads.items():

@@ -37,10 +37,9 @@ def test_steering_resumes_and_no_drop_is_counted(steered, access_point, service,
 
 
 def test_an_access_point_that_says_it_is_leaving_is_no_drop(steered, access_point, service):
-    with pinging(steered):
-        time.sleep(5)
-        steered.wait_power_save(False)
-        faults.access_point_restart(steered, access_point)
+    run("wifiadaptctl mode awake")
+    faults.access_point_restart(steered, access_point)
+    run("wifiadaptctl mode auto")
     assert_steered(steered, service)
 
 

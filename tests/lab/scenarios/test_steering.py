@@ -96,6 +96,7 @@ def test_wakes_are_few_when_silent_and_under_a_flood(steered, service):
     time.sleep(15)
     assert wakes_during(time.sleep, 200) <= 20
     assert wakes_during(chatter, 200, 2) <= 20
+    assert service.totals(steered)["toggles"] == 0  # Not even for wpa_supplicant's keep-alive.
     assert wakes_during(download, steered, 3, 0) <= 60
 
 
