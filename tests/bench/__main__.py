@@ -1,4 +1,4 @@
-"""Print the figures of docs/benchmarks.md that need no lab, and redraw its pictures."""
+"""Print the figures of docs/benchmarks.md, and redraw its pictures."""
 
 import argparse
 import subprocess
@@ -10,6 +10,12 @@ from wifiadapt.replay.score import traffic_class
 
 # The traffic nearest to the paper's, which was web browsing from home.
 PAPER_CLASSES = ("idle", "mixed", "shell", "web")
+# Some of each class, since the lab takes half a minute for a trace.
+LAB_TRACES = {
+    "bulk-http-download", "call-whatsapp-voice", "idle-phone-push", "iot-iec104-telemetry",
+    "mixed-mac-skype", "shell-rlogin-server", "shell-ssh-chaff-client", "shell-ssh-pauses-client",
+    "stream-youtube-short", "web-desktop-news", "web-windows-busy-lan",
+}  # fmt: skip
 
 
 def paper(traces, out):
@@ -18,12 +24,19 @@ def paper(traces, out):
     subprocess.run(command, check=True)
 
 
+def lab(traces, out):
+    chosen = [path for path in traces if path.stem in LAB_TRACES] or traces
+    for words in (["ping"], ["cost"], ["traces", *chosen]):
+        subprocess.run([sys.executable, "-m", "tests.lab", "--measure", *words], check=True)
+
+
 PARTS = {
     "corpus": corpus.main,
     "tuning": lambda traces, out: tuning.main(traces),
     "speed": speed.main,
     "own-cost": own_cost.main,
     "paper": paper,
+    "lab": lab,
 }
 
 parser = argparse.ArgumentParser(prog="python -m tests.bench", description=__doc__)

@@ -24,7 +24,7 @@ MEASURE = """
 import resource, subprocess, sys, time
 start = time.perf_counter()
 subprocess.run(sys.argv[1:], stdout=subprocess.DEVNULL, check=True)
-print(time.perf_counter() - start, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss / 2**20)
+print(time.perf_counter() - start, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss / 1024)
 """
 
 
@@ -96,7 +96,7 @@ def month(scratch):
             machine.run(50)
         machine.status()
         gc.collect()
-        resident.append(psutil.Process().memory_info().rss / 1024)
+        resident.append(psutil.Process().memory_info().rss / 2**20)
     print(
         f"A simulated month: {machine.wakes:,} wakes in {time.perf_counter() - started:.0f} s; "
         "resident MiB after days 1, 10, 20 and 30:",

@@ -1,0 +1,114 @@
+"""The manual against the product."""
+
+import json
+import re
+import shlex
+import tomllib
+from pathlib import Path
+
+import pytest
+
+from tests.commands import ctl, wifiadapt
+from tests.standin.kernel import PiKernel
+from tests.standin.machine import Machine
+from wifiadapt.cli import ctl as ctl_command
+from wifiadapt.cli import service as service_command
+from wifiadapt.config import Config, Paper
+from wifiadapt.policy.fragile import FRAGILE_BY_PCI_ID
+
+ROOT = Path(__file__).parent.parent
+PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+EXAMPLE = ROOT / "examples/lab-session.csv"
+PARSERS = {"wifiadapt": service_command.build_parser, "wifiadaptctl": ctl_command.build_parser}
+
+
+def text_of(name):
+    return (ROOT / "docs" / name).read_text()
+
+
+def blocks(language):
+    fence = re.compile(rf"^ *```{language}\n(.*?)^ *```", re.MULTILINE | re.DOTALL)
+    return [block for page in PAGES for block in fence.findall(page.read_text())]
+
+
+def commands():
+    for line in "".join(blocks("sh")).splitlines():
+        words = [word for word in shlex.split(line, comments=True) if word != "sudo"]
+        if words:
+            yield Path(words[0]).name, words[1:]
+
+
+def keys_in(value):
+    if isinstance(value, list):
+        return {key for item in value for key in keys_in(item)}
+    return {*value, *keys_in(list(value.values()))} if isinstance(value, dict) else set()
+
+
+@pytest.mark.parametrize(("program", "words"), [each for each in commands() if each[0] in PARSERS])
+def test_each_documented_command_parses_and_runs_if_it_reads_the_example(
+    program, words, tmp_path, monkeypatch
+):
+    PARSERS[program]().parse_args(words)
+    if any(word.startswith("examples/") for word in words):
+        (tmp_path / "examples").symlink_to(EXAMPLE.parent)
+        monkeypatch.chdir(tmp_path)
+        assert (ctl if program == "wifiadaptctl" else wifiadapt)(*words).returncode == 0
+
+
+def test_each_documented_make_target_exists():
+    documented = {
+        target
+        for page in PAGES
+        for target in re.findall(r"(?:^|`|sudo )make (\w+)", page.read_text(), re.M)
+    }
+    assert documented == set(re.findall(r"^(\w+):", (ROOT / "Makefile").read_text(), re.M)) - {
+        "help"
+    }
+
+
+@pytest.mark.parametrize("code", blocks("python"))
+def test_each_python_example_runs(code):
+    exec(code, {})
+
+
+@pytest.mark.parametrize("table", blocks("csv"))
+def test_each_csv_example_plays(table, tmp_path):
+    (tmp_path / "example.csv").write_text(table)
+    assert wifiadapt("--dry-run", tmp_path / "example.csv").returncode == 0
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_each_link_leads_somewhere(page):
+    for file, anchor in re.findall(r"\]\((?!https:)([^)#]*)#?([^)]*)\)", page.read_text()):
+        target = page.parent / file if file else page
+        assert target.exists()
+        if anchor:
+            headings = re.findall(r"^#+ (.*)", target.read_text(), re.MULTILINE)
+            assert anchor in [
+                re.sub(r"[^\w -]", "", each).lower().replace(" ", "-") for each in headings
+            ]
+
+
+def test_the_configuration_reference_matches_the_model():
+    rows = re.findall(r"^\| `([\w.]+)` \| `(.*?)` \| (.*?) \|", text_of("configuration.md"), re.M)
+    fields = Config.model_fields | {
+        f"paper.{key}": each for key, each in Paper.model_fields.items()
+    }
+    assert {key for key, _, _ in rows} == fields.keys() - {"paper"}
+    for key, default, allowed in rows:
+        assert tomllib.loads(f"value = {default}")["value"] == fields[key].default
+        assert fields[key].description.startswith(allowed)
+
+
+def test_the_fragile_devices_are_listed_with_their_sources():
+    rows = re.findall(r"^\| (.*?) \| `(\w{4}:\w{4})` \| .*\((.*)\)", text_of("hardware.md"), re.M)
+    assert {pci_id: (name, report) for name, pci_id, report in rows} == FRAGILE_BY_PCI_ID
+
+
+def test_each_json_key_is_documented(tmp_path):
+    outputs = [
+        json.loads(wifiadapt("--dry-run", EXAMPLE, "--json").stdout),
+        json.loads(ctl("compare", EXAMPLE, "--json").stdout),
+        Machine(PiKernel(), tmp_path).report(),
+    ]
+    assert keys_in(outputs) <= set(re.findall(r'[`"](\w+)[`"]', text_of("formats.md")))
