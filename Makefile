@@ -14,11 +14,12 @@ help:
 	@echo "make install           the service, from a private virtual environment (root)"
 	@echo "make uninstall         remove that again (root)"
 
-$(BIN)/python:
+# pip, because a venv that failed for want of python3-venv already has a python.
+$(BIN)/pip:
 	$(PYTHON) -m venv $(VENV)
 
 # One stamp for each extra, so that the demo installs no more than it needs.
-$(VENV)/.%-installed: pyproject.toml | $(BIN)/python
+$(VENV)/.%-installed: pyproject.toml | $(BIN)/pip
 	$(BIN)/python -m pip install --quiet --disable-pip-version-check --editable '.[$*]'
 	@touch $@
 

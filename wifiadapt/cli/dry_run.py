@@ -75,12 +75,18 @@ def dry_run(arguments: argparse.Namespace) -> None:
         print(json.dumps(report, indent=2))
         return
     traffic = f"{recording.rx_bytes:,} bytes in, {recording.tx_bytes:,} out"
+    notes = list(recording.notes)
+    if config.loss == "paper" and not scored.radio.tunable:
+        notes.append(
+            "The paper's loss chooses a listen interval, which this hardware cannot set, so it "
+            "mostly acts as power save on. Try --hardware brcmfmac."
+        )
     show(
         [
             f"{scored.file}: {span(result.duration_s)}, {traffic}",
             f"Loss {config.loss}, hardware {scored.hardware}, DTIM {scored.radio.dtim}",
             "",
             *score_table(result.scores, result.outbound_first, []),
-            *footnotes(recording.notes, result.outbound_first is not None),
+            *footnotes(notes, result.outbound_first is not None),
         ]
     )
