@@ -32,7 +32,7 @@ def lab(traces, out):
 
 PARTS = {
     "corpus": corpus.main,
-    "tuning": lambda traces, out: tuning.main(traces),
+    "tuning": tuning.main,
     "speed": speed.main,
     "own-cost": own_cost.main,
     "paper": paper,

@@ -77,7 +77,10 @@ def main(traces, out):
     header = [f"`{hardware}`: {name}" for hardware in HARDWARE_NAMES for name in pair]
 
     def row(label, means_for):
-        return [label, *(brief(means_for(each)[name]) for each in HARDWARE_NAMES for name in pair)]
+        return [
+            label,
+            *(brief(means[name]) for means in map(means_for, HARDWARE_NAMES) for name in pair),
+        ]
 
     def at_dtim(hardware, dtim):
         return corpus_scores(

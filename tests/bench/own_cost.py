@@ -20,6 +20,7 @@ from pathlib import Path
 import psutil
 
 from tests.bench.tables import table
+from wifiadapt.replay.evaluation import TAIL_S, events_of
 from wifiadapt.replay.recording import open_recording
 from wifiadapt.replay.score import traffic_class
 
@@ -79,12 +80,8 @@ class Link:
 
 def looped(path):
     """A trace's packets, over and over, with the model's five seconds of silence between."""
-    packets = [
-        row
-        for chunk in open_recording(path).chunks()
-        for row in zip(*(column.tolist() for column in chunk[:4]), strict=True)
-    ]
-    for start in itertools.count(0, packets[-1][0] + 5):
+    packets = [event[:4] for chunk in open_recording(path).chunks() for event in events_of(chunk)]
+    for start in itertools.count(0, packets[-1][0] + TAIL_S):
         yield from ((start + time_s, *rest) for time_s, *rest in packets)
 
 

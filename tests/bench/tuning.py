@@ -1,8 +1,6 @@
 """Cross-validate the default policy's fitted constants, by the model."""
 
-import argparse
 from dataclasses import asdict, replace
-from pathlib import Path
 
 import numpy as np
 
@@ -12,7 +10,7 @@ from wifiadapt.policy.controller import Controller
 from wifiadapt.policy.experts import Tuning
 from wifiadapt.policy.hardware import HARDWARE_NAMES, modelled_radio
 from wifiadapt.policy.radio_loss import RadioPolicy
-from wifiadapt.replay.evaluation import TAIL_S
+from wifiadapt.replay.evaluation import TAIL_S, events_of
 from wifiadapt.replay.recording import open_recording
 from wifiadapt.replay.score import traffic_class
 from wifiadapt.replay.simulation import Simulation
@@ -33,17 +31,7 @@ VARIANTS = [(0, 1), (0.03, 0.9), (0.07, 1.1), (0.1, 1), (0.14, 0.95), (0.17, 1.0
 
 
 def variants_of(path):
-    events = [
-        event
-        for packets in open_recording(path).chunks()
-        for event in zip(
-            *(
-                getattr(packets, column).tolist()
-                for column in ("time_s", "inbound", "size", "unicast", "flow")
-            ),
-            strict=True,
-        )
-    ]
+    events = [event for chunk in open_recording(path).chunks() for event in events_of(chunk)]
     return [
         [(time * stretch + shift_s, *rest) for time, *rest in events]
         for shift_s, stretch in VARIANTS
@@ -72,7 +60,7 @@ def random_tuning(chance):
     return Tuning(**{name: round(float(value), 2) for name, value in drawn.items()})
 
 
-def main(traces):
+def main(traces, out):
     chance = np.random.default_rng(0)
     plain = replace(
         Tuning(), toggle_advance=0, blur=0.01, prior_halved_s=1e6, tunable_wait_factor=1
@@ -105,10 +93,3 @@ def main(traces):
         ]
         table(f"`{hardware}`: constants", ["Constants", *FIGURES], rows)
     print("Fitted to all traces:", asdict(candidates[best]))
-
-
-if __name__ == "__main__":
-    parser = argparse.ArgumentParser(prog="python -m tests.bench.tuning", description=__doc__)
-    parser.add_argument("traces", type=Path, help="a folder of packet traces named CLASS-*.csv")
-    folder = parser.parse_args().traces
-    main(sorted(folder.glob("*.csv")) or parser.error(f"{folder} holds no .csv file"))

@@ -154,7 +154,7 @@ class Interface:
         observation = self.sensor.observe()
         power_save, timer_ms, _ = self.controls.reported
         if self.link:
-            timer_s = timer_ms / 1000 if timer_ms else self.controls.radio.timer_s
+            timer_s = self.controls.radio.timer_s_at(timer_ms)
             self.totals.pass_time(observation, power_save, timer_s)
         else:
             self.totals.skip_time(observation.now)

@@ -3,7 +3,7 @@
 from collections import deque
 from dataclasses import dataclass, fields
 
-from wifiadapt.policy.types import NEVER, Observation
+from wifiadapt.policy.types import Observation
 
 _MINUTES_PER_DAY = 1440
 
@@ -36,16 +36,15 @@ class Totals:
         """Estimate the time awake since the last call, from the packets and the radio's timer."""
         start, now = self._counted_to, observation.now
         dozing_s = 0.0
-        dozes_at = (
-            max(self._dozes_at, start) if power_save and not observation.overflowed else NEVER
-        )
-        if dozes_at < NEVER:
+        if power_save and not observation.overflowed:
+            dozes_at = max(self._dozes_at, start)
             for time, _, _ in observation.packets:
                 dozing_s += max(time - dozes_at, 0)
                 dozes_at = time + timer_s
             dozing_s += max(now - dozes_at, 0)
-        self._counted_to = now
-        self._dozes_at = dozes_at if dozes_at < NEVER else now + timer_s
+        else:
+            dozes_at = now + timer_s
+        self._counted_to, self._dozes_at = now, dozes_at
         tally = self.at(now)
         tally.seconds += now - start
         tally.awake_s += max(now - start - dozing_s, 0)

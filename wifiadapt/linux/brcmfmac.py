@@ -103,9 +103,10 @@ class Brcmfmac(Switch):
 
     def _tune(self, setting: Setting) -> None:
         wanted = {TIMER: setting.timer_ms or self._undo.values[TIMER]}
-        dtims, odd_beacons = divmod(setting.listen_beacons or self.radio.dtim, self.radio.dtim)
+        beacons = setting.listen_beacons or self.radio.dtim
+        dtims, odd_beacons = divmod(beacons, self.radio.dtim)
         if odd_beacons:
-            wanted |= {EVERY_BEACONS: dtims * self.radio.dtim + odd_beacons, EVERY_DTIMS: 0}
+            wanted |= {EVERY_BEACONS: beacons, EVERY_DTIMS: 0}
         else:
             wanted |= {EVERY_DTIMS: dtims}
         for name, value in wanted.items():

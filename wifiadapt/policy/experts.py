@@ -9,9 +9,8 @@ import numpy as np
 
 from wifiadapt.config import Config
 from wifiadapt.learning.forward import Floats
-from wifiadapt.policy.hardware import Radio
+from wifiadapt.policy.hardware import BEACON_WAKE_S, Radio
 
-BEACON_WAKE_S = 0.003
 # Silences within 3% of each other share their losses, so each set is worked out only once.
 STEPS_PER_LOG = 32
 # Past this, a longer silence changes no choice.

@@ -4,6 +4,8 @@ from dataclasses import dataclass
 
 USUAL_BEACON_S = 0.1024
 USUAL_DTIM = 2
+# The time awake that hearing one beacon costs a dozing radio.
+BEACON_WAKE_S = 0.003
 # mac80211 and the common laptop drivers doze after this much silence.
 USUAL_TIMER_S = 0.1
 # brcmfmac asks its firmware for the longest timer that it accepts.
@@ -41,6 +43,10 @@ class Radio:
         """The value nearest to a hold that a tunable radio's timer accepts."""
         steps = round(min(hold_s, self.timer_s) * 1000 / BRCMFMAC_TIMER_STEP_MS)
         return max(steps, 1) * BRCMFMAC_TIMER_STEP_MS
+
+    def timer_s_at(self, timer_ms: int | None) -> float:
+        """The time awake after each packet, with the timer so set or left to the driver."""
+        return timer_ms / 1000 if timer_ms else self.timer_s
 
     def polling_limit(self, skip_dtim: bool) -> str:
         """Why an effective polling time can differ from the one requested."""

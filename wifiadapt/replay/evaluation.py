@@ -71,8 +71,6 @@ def evaluate(
     reversed_runs = _start(make_contenders(radio), radio) if recording.kind == "counters" else {}
     last_packet_s, order_unknown = 0.0, False
     for packets in recording.chunks():
-        if not len(packets.time_s):
-            continue
         _play(runs, packets)
         if reversed_runs:
             _play(reversed_runs, _outbound_first(packets))
@@ -84,13 +82,17 @@ def evaluate(
     return Evaluation(duration_s, _finish(runs, duration_s), other_order)
 
 
+def events_of(packets: Packets) -> list[Event]:
+    columns = packets.time_s, packets.inbound, packets.size, packets.unicast, packets.flow
+    return list(zip(*(column.tolist() for column in columns), strict=True))
+
+
 def _start(policies: Contenders, radio: Radio) -> dict[str, list[Simulation]]:
     return {name: [Simulation(each, radio) for each in group] for name, group in policies.items()}
 
 
 def _play(runs: dict[str, list[Simulation]], packets: Packets) -> None:
-    columns = packets.time_s, packets.inbound, packets.size, packets.unicast, packets.flow
-    events: list[Event] = list(zip(*(column.tolist() for column in columns), strict=True))
+    events = events_of(packets)
     for group in runs.values():
         for simulation in group:
             simulation.play(events)

@@ -92,9 +92,7 @@ def _draw_state(axes: Axes, excerpt: Excerpt, radio: Radio) -> None:
     times = np.array([time for time, _, _ in excerpt.wakes])
     settings = [setting for _, setting, _ in excerpt.wakes]
     off = np.array([not setting.power_save for setting in settings])
-    timers = np.array(
-        [each.timer_ms / 1000 if each.timer_ms else radio.timer_s for each in settings]
-    )
+    timers = np.array([radio.timer_s_at(each.timer_ms) for each in settings])
     packets = [time for time, _, _ in excerpt.packets]
     activity = np.sort([0, *packets, *times[1:][off[:-1]]])
     moments = np.linspace(0, excerpt.end_s(), 20_000)

@@ -3,10 +3,9 @@
 import math
 from collections import Counter
 
-from wifiadapt.policy.hardware import Radio
+from wifiadapt.policy.hardware import BEACON_WAKE_S, Radio
 from wifiadapt.policy.types import NEVER, Packet, Setting
 
-BEACON_WAKE_S = 0.003
 DOZE_POWER = 0.01  # as a share of the power when awake
 # A packet that comes just as the timer ends finds the radio awake, whichever way floats round.
 _ROUNDING_S = 1e-6
@@ -103,7 +102,7 @@ class RadioModel:
 
     def _take_timing(self) -> None:
         radio, (_, timer_ms, listen_beacons) = self._radio, self.setting
-        self._timer_s = radio.timer_s if timer_ms is None else timer_ms / 1000
+        self._timer_s = radio.timer_s_at(timer_ms)
         self._listen_s = radio.beacon_s * (listen_beacons or radio.dtim)
 
     def _next_beacon(self, time: float) -> float:

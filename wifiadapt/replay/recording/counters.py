@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from wifiadapt.policy.chatter import is_traffic
-from wifiadapt.policy.hardware import USUAL_TIMER_S
+from wifiadapt.policy.hardware import HARDWARE_NAMES, USUAL_TIMER_S
 from wifiadapt.replay.recording import cells
 from wifiadapt.replay.recording.sampling import COARSEST_S, FINE_S, Sampling
 from wifiadapt.replay.recording.stream import Packets, Recording
@@ -43,7 +43,7 @@ _COLUMNS = (
     Column("tx_unicast", "f8", _unicast_count, optional=True),
     Column("first", "i1", cells.word({"rx": _RX, "tx": _TX, "": _UNKNOWN}), optional=True),
 )
-_HARDWARE = {"switch": "switch", "brcmfmac": "brcmfmac", "": None}
+_HARDWARE = {name: name or None for name in (*HARDWARE_NAMES, "")}
 _FIRST_ROW_COLUMNS = (
     *_COLUMNS,
     Column("hardware", "O", cells.word(_HARDWARE), optional=True),
