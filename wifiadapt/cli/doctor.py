@@ -1,4 +1,4 @@
-"""`wifiadaptctl doctor`. It prints no network name or address, so it can be posted in public."""
+"""`wifiadaptctl doctor`. It leaves out the link's name and address, since reports are public."""
 
 import argparse
 import platform
