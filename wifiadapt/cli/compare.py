@@ -31,11 +31,9 @@ def compare(arguments: argparse.Namespace) -> None:
     if arguments.plot:
         _check_plot(Path(arguments.plot))
     excerpt = Excerpt()
-    onlookers = [excerpt.note] if arguments.plot else []
 
     def make_contenders(radio: Radio) -> Contenders:
-        onlooker = onlookers.pop() if onlookers else None  # the first recording's
-        policies = contenders(config, radio, arguments.all or bool(arguments.plot), onlooker)
+        policies = contenders(config, radio, arguments.all or bool(arguments.plot))
         return policies | (gamma_sweep(config, radio) if arguments.plot else {})
 
     results: list[Scored] = []
@@ -48,10 +46,16 @@ def compare(arguments: argparse.Namespace) -> None:
                     config,
                     make_contenders,
                     lambda part: advance(len(results) + part),
+                    excerpt.note if arguments.plot and not results else None,
                 )
             )
 
-    names = list(contenders(config, results[0].radio, arguments.all))
+    # Those that every recording's radio has.
+    names = [
+        name
+        for name in contenders(config, results[0].radio, arguments.all)
+        if all(name in each.evaluation.scores for each in results)
+    ]
     if arguments.json:
         _print_json(results, names)
     else:

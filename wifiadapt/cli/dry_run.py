@@ -5,37 +5,36 @@ import csv
 import json
 import shutil
 import tempfile
+from functools import partial
 from pathlib import Path
 from typing import IO
 
 from wifiadapt.cli.common import Failure, on_off, show, span
 from wifiadapt.cli.scoring import footnotes, progress_bar, score_file, score_table, scores_json
 from wifiadapt.cli.settings import read_config
-from wifiadapt.policy.hardware import Radio
-from wifiadapt.policy.types import Decision, LearningPolicy, Observation
-from wifiadapt.replay.evaluation import Contenders, contenders
+from wifiadapt.policy.learner import Policy
+from wifiadapt.policy.types import Decision, Observation
+from wifiadapt.replay.evaluation import contenders
 
-_COLUMNS = ("time_s", "power_save", "hold_ms", "timer_ms", "listen_beacons", "reason")
+_COLUMNS = ("time_s", "power_save", "hold_ms", "timer_ms", "listen_beacons", "reason", "means")
 
 
 class _DecisionLog:
-    """Writes a row whenever the setting or the reason changes."""
+    """Writes a row whenever the setting, the reason or the means changes."""
 
     def __init__(self, file: IO[str]) -> None:
         self._writer = csv.writer(file, lineterminator="\n")
         self._writer.writerow(_COLUMNS)
         self._last: object = None
 
-    def __call__(
-        self, policy: LearningPolicy, observation: Observation, decision: Decision
-    ) -> None:
-        if (decision.setting, decision.reason) == self._last:
+    def __call__(self, policy: Policy, observation: Observation, decision: Decision) -> None:
+        setting, reason, means = news = decision.setting, decision.reason, decision.means
+        if setting is None or news == self._last:
             return
-        self._last = decision.setting, decision.reason
-        power_save, timer_ms, beacons = decision.setting
+        self._last = news
         time_s, hold_ms = f"{observation.now:.6f}", round(policy.belief().hold_s * 1000)
         self._writer.writerow(
-            [time_s, on_off(power_save), hold_ms, timer_ms, beacons, decision.reason]
+            [time_s, on_off(setting.power_save), hold_ms, *setting[1:3], reason, means]
         )
 
 
@@ -55,12 +54,11 @@ def dry_run(arguments: argparse.Namespace) -> None:
         raise Failure(f"{out} exists and is no file of decisions; name another file")
     # Decisions go to a scratch file first, so that a bad recording costs no earlier output.
     with tempfile.SpooledTemporaryFile(2**20, "w+") as scratch, progress_bar(1) as advance:
-        onlookers = [_DecisionLog(scratch)] if out else []
-
-        def make_contenders(radio: Radio) -> Contenders:
-            return contenders(config, radio, onlooker=onlookers.pop() if onlookers else None)
-
-        scored = score_file(arguments.dry_run, arguments, config, make_contenders, advance)
+        onlooker = _DecisionLog(scratch) if out else None
+        make_contenders = partial(contenders, config)
+        scored = score_file(
+            arguments.dry_run, arguments, config, make_contenders, advance, onlooker
+        )
         if out:
             scratch.seek(0)
             with out.open("w", encoding="utf-8") as file:

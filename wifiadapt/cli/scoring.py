@@ -15,9 +15,11 @@ from wifiadapt.policy.hardware import Radio, modelled_radio
 from wifiadapt.replay.evaluation import Contenders, Evaluation, evaluate, link_of
 from wifiadapt.replay.recording import Recording, RecordingError, open_recording
 from wifiadapt.replay.score import WAITING_WEIGHT, Score
+from wifiadapt.replay.simulation import Onlooker
 
 _LEGEND = (
-    "Figures come from a model of the radio. Energy: share of a radio that never sleeps. "
+    "Figures come from a model of the radio. Energy: share of a radio that never sleeps, with "
+    "the service's own wakes, frames and writes. "
     "Waiting: time during which a packet is held at the access point. Delay: of inbound packets. "
     f"Cost: energy + {WAITING_WEIGHT} × waiting; lower is better."
 )
@@ -50,12 +52,13 @@ def score_file(
     config: Config,
     make_contenders: Callable[[Radio], Contenders],
     on_progress: Callable[[float], None],
+    onlooker: Onlooker | None,
 ) -> Scored:
     try:
         recording = open_recording(Path(file), arguments.host)
         hardware, dtim = link_of(recording, arguments.hardware, arguments.dtim)
         radio = modelled_radio(hardware, dtim, config.vendor_controls)
-        evaluation = evaluate(recording, radio, make_contenders, on_progress)
+        evaluation = evaluate(recording, radio, make_contenders, on_progress, onlooker)
     except RecordingError as error:
         raise Failure(error) from error
     return Scored(file, recording, hardware, radio, evaluation)
@@ -86,6 +89,7 @@ def score_table(
     scores: dict[str, Score], other_order: dict[str, Score] | None, marked: list[str]
 ) -> list[str]:
     rows = [["", "cost", "energy", "waiting ms/s", "delay ms p50/p95/p99/max", "toggles/min"]]
+    rows[0].append("frames/min")
     for name, score in scores.items():
         other = (other_order or scores)[name]
         rows.append(
@@ -96,6 +100,7 @@ def score_table(
                 _range(score.waiting_ms_per_s, other.waiting_ms_per_s, ".1f"),
                 " / ".join(f"{delay:.0f}" for delay in score.delay_ms.values()),
                 f"{score.toggles_per_min:.1f}",
+                f"{score.frames_per_min:.0f}",
             ]
         )
     return aligned(rows, text_columns=1)

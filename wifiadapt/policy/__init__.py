@@ -1,1 +1,1 @@
-"""Observations in; a setting, a next wake time and a reason out. No I/O and no clock."""
+"""What to do with a radio, and when to look again. No I/O and no clock."""

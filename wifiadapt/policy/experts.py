@@ -10,6 +10,7 @@ import numpy as np
 from wifiadapt.config import Config
 from wifiadapt.learning.forward import Floats
 from wifiadapt.policy.hardware import BEACON_WAKE_S, Radio
+from wifiadapt.policy.prices import cheapest_means, upkeep_s
 
 # Silences within 3% of each other share their losses, so each set is worked out only once.
 STEPS_PER_LOG = 32
@@ -21,8 +22,6 @@ LONGEST_SILENCE_S = 3600
 class Tuning:
     """The fitted constants. `tests/bench/tuning.py` cross-validates them."""
 
-    toggle_charge_s: float = 0.3  # for turning power save off and on again
-    toggle_advance: float = 0.3  # the share of that charged where the toggle is only put off
     blur: float = 0.2  # the relative doubt about a silence's length
     prior_halved_s: float = 2.0  # a hold this long has half the prior weight of a very short one
     # A tunable radio replaces a 2 s timer, under which few packets wait, so waits count for more.
@@ -73,14 +72,15 @@ class Experts:
         return hold_s, self.beacons[_middle([sum(values[at::columns]) for at in range(columns)])]
 
     def _cost_s(self, silence_s: float, waits: bool) -> Floats:
-        holds, timer_s = self._holds, self._radio.timer_s
+        holds, radio = self._holds, self._radio
         awake = np.minimum(holds, silence_s)
         cost: Floats = awake + (silence_s - awake) * BEACON_WAKE_S / self._polling_s
         cost += waits * self._wait_charge * self._outlasts(silence_s, holds)
-        # Power save goes back on early, since the driver's timer covers the end of the hold.
-        switched_off_s = np.maximum(holds - timer_s, 0)
-        toggled = np.maximum(self._outlasts(silence_s, switched_off_s), self._tuning.toggle_advance)
-        return cost + self._tuning.toggle_charge_s * toggled * (switched_off_s > 0)
+        upkeep = [
+            [upkeep_s(radio, cheapest_means(radio, hold_s), min(hold_s, silence_s))]
+            for hold_s in self.holds_s
+        ]
+        return cost + np.array(upkeep)
 
     def _outlasts(self, silence_s: float, times_s: Floats) -> Floats:
         """The chance that a silence like this one lasts beyond each time."""

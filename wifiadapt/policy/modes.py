@@ -3,17 +3,31 @@
 from enum import StrEnum
 from typing import NamedTuple
 
-from wifiadapt.policy.breaker import DROPS_TO_TRIP
+from wifiadapt.config import Config, Mode
 from wifiadapt.policy.fragile import FragileDevice
+from wifiadapt.policy.hardware import Radio
+from wifiadapt.policy.prices import cheapest_means
+from wifiadapt.policy.types import NEVER, Means
+
+
+class Orders(NamedTuple):
+    """The settings and holds in force."""
+
+    config: Config
+    mode: Mode
+    mode_ends: float = NEVER
+    held: bool = False
+    frameless: bool = False  # a holder reads the counters, and would take our frames for traffic
+    on_mains: bool = False
 
 
 class State(StrEnum):
     ADAPTING = "adapting"
     AWAKE = "awake"
-    SETTLING = "settling"  # nothing is written
-    UNSUPPORTED = "unsupported"
-    # In these four the interface has the last value that someone else gave it.
-    WAITING = "waiting"  # for a rival, whose "off" shows only against the value that was found
+    UNSUPPORTED = "unsupported"  # nothing is written
+    # In these the interface has the last value that someone else gave it.
+    SETTLING = "settling"
+    WAITING = "waiting"  # for the owner's window to end, where only the switch would work
     LEFT_ALONE = "left_alone"
     PAUSED = "paused"
     DISCONNECTED = "disconnected"
@@ -23,53 +37,77 @@ class Verdict(NamedTuple):
     state: State
     reason: str
     override: str | None = None  # the command that would make wifiadapt adapt
+    means: Means | None = None  # of staying awake
+
+
+class Facts(NamedTuple):
+    """What is known of a connected interface."""
+
+    radio: Radio
+    found_on: bool
+    off_is_inherited: bool  # it was turned off for another network
+    fragile: FragileDevice | None
+    backoff_s: float  # 0 unless the breaker has tripped
+    owners_window: bool
+    blinded: bool  # we have had the switch off within that window
 
 
 _ADAPT = "sudo wifiadaptctl mode adapt"
 _AUTO = "sudo wifiadaptctl mode auto"
 
 ADAPTING = Verdict(State.ADAPTING, "adapting to traffic")
-HELD = Verdict(State.AWAKE, "a command is running under wifiadaptctl hold")
 SETTLING = Verdict(State.SETTLING, "letting the new link settle")
 DISCONNECTED = Verdict(State.DISCONNECTED, "not connected")
+HELD = "a command is running under wifiadaptctl hold"
+_FOUND_OFF = "power save was found off or turned off (or the driver has none), so it is left off"
+_INHERITED_OFF = (
+    "power save was turned off for an earlier network, as by its NetworkManager profile; "
+    "the kernel keeps that for every network, so it is left off"
+)
+_BLINDED = (
+    "power save had to go off while a script might have wanted it off too, unseen, "
+    "so it stays off until the next connection"
+)
+_WAITING = (
+    "frames cannot keep this radio awake, and the switch is its owner's for the first minutes"
+)
 
 
-def judge(
-    *,
-    mode: str,
-    held: bool,
-    found_on: bool,
-    fragile: FragileDevice | None,
-    backoff_s: float,
-    on_mains: bool,
-    awaited_rival: str | None,
-) -> Verdict:
+def judge(orders: Orders, facts: Facts) -> Verdict:
     """What to do with a connected interface. The first rule that applies wins."""
-    if mode == "pause":
+    radio, auto = facts.radio, orders.mode == "auto"
+    if orders.mode == "pause":
         return Verdict(State.PAUSED, "the mode is pause, so nothing is touched", _AUTO)
-    if mode == "awake":
-        return Verdict(State.AWAKE, "the mode is awake", _AUTO)
+    if orders.mode == "awake":
+        # Only the switch outlasts a restart of the firmware.
+        return Verdict(State.AWAKE, "the mode is awake", _AUTO, Means.SWITCH)
     # Some radios fail silently when they doze, so by default only those that already doze may.
-    if mode == "auto" and not found_on:
+    if auto and not facts.found_on:
+        reason = _INHERITED_OFF if facts.off_is_inherited else _FOUND_OFF
+        return Verdict(State.LEFT_ALONE, reason, _ADAPT)
+
+    blinded = auto and facts.blinded
+    means = cheapest_means(radio, NEVER, may_switch=blinded or not (auto and facts.owners_window))
+    guard_means = Means.SWITCH if blinded or means is Means.TIMER else means
+    if orders.held:
+        return Verdict(State.AWAKE, HELD, means=guard_means)
+    if facts.backoff_s:
+        hours, minutes = facts.backoff_s / 3600, facts.backoff_s / 60
         reason = (
-            "power save was found off or turned off (or the driver has none), so it is left off"
+            "this network dropped the link several times while dozing, so staying awake for "
+            f"{f'{hours:.3g} h' if hours > 2 else f'{minutes:g} min'} before trying again"
+        )
+        return Verdict(State.AWAKE, reason, means=guard_means)
+    if blinded:
+        return Verdict(State.AWAKE, _BLINDED, _ADAPT, Means.SWITCH)
+    on_mains = auto and orders.on_mains and orders.config.on_mains == "awake"
+    if on_mains and means is not Means.TIMER:
+        return Verdict(State.AWAKE, "on mains power", _ADAPT, means)
+    if auto and facts.fragile:
+        reason = (
+            f"the {facts.fragile.name} is reported to fail when it dozes: {facts.fragile.report}"
         )
         return Verdict(State.LEFT_ALONE, reason, _ADAPT)
-    if mode == "auto" and fragile:
-        reason = f"the {fragile.name} is reported to fail when it dozes: {fragile.report}"
-        return Verdict(State.LEFT_ALONE, reason, _ADAPT)
-    if held:
-        return HELD
-    if backoff_s:
-        reason = (
-            f"this network dropped the link {DROPS_TO_TRIP} times while dozing, "
-            f"so staying awake for {backoff_s / 60:g} min before trying again"
-        )
-        return Verdict(State.AWAKE, reason)
-    # The kernel drops an "off" that comes while we have it off, and we would later undo it unseen.
-    if mode == "auto" and awaited_rival:
-        reason = f"waiting to see whether {awaited_rival} turns power save off"
-        return Verdict(State.WAITING, reason, _ADAPT)
-    if mode == "auto" and on_mains:
-        return Verdict(State.AWAKE, "on mains power", _ADAPT)
+    if means is Means.TIMER and (on_mains or not radio.tunable):
+        return Verdict(State.WAITING, _WAITING, _ADAPT)
     return ADAPTING

@@ -6,7 +6,7 @@ from numpy.typing import NDArray
 from wifiadapt.config import Config
 from wifiadapt.learning import LearnAlpha, optimal_alphas
 from wifiadapt.policy.hardware import Radio
-from wifiadapt.policy.types import Belief, Decision, Observation, Setting
+from wifiadapt.policy.types import NEVER, Belief, Observation, Plan
 
 # The paper's horizon: four hours of sleeps that average 550 ms.
 HORIZON = 26_100
@@ -25,24 +25,29 @@ class PaperPolicy:
     """Sleeps for the weighted mean of the polling times, and learns once from each sleep."""
 
     def __init__(self, config: Config, radio: Radio) -> None:
-        self._config = config
-        self._radio = radio
-        self._polling_ms = np.array(sorted(set(config.polling_times_ms)), dtype=np.float64)
-        self._learner = LearnAlpha(
-            len(self._polling_ms), optimal_alphas(1 / (2 * HORIZON)), forgetting=FORGETTING
-        )
-        self._sleep: Decision | None = None
+        self._polling_ms = np.empty(0)
+        self._sleep: Plan | None = None
         self._slept_from = 0.0
         self._rx_bytes = 0
+        self.retune(config, radio)
 
-    def interrupt(self) -> None:
+    def retune(self, config: Config, radio: Radio) -> None:
+        self._config, self._radio, self._sleep = config, radio, None
+        polling_ms = np.array(sorted(set(config.polling_times_ms)), dtype=np.float64)
+        if not np.array_equal(polling_ms, self._polling_ms):
+            self._polling_ms = polling_ms
+            self._learner = LearnAlpha(
+                len(polling_ms), optimal_alphas(1 / (2 * HORIZON)), forgetting=FORGETTING
+            )
+
+    def interrupt(self, network: str) -> None:
         self._sleep = None
 
-    def step(self, observation: Observation) -> Decision:
+    def step(self, observation: Observation) -> Plan:
         now = observation.now
         self._rx_bytes += observation.rx_bytes
         if self._sleep is not None:
-            if now < self._sleep.wake_at:
+            if now < self._sleep.ask_at:
                 return self._sleep
             slept_ms = (now - self._slept_from) * 1000
             self._learner.update(
@@ -50,8 +55,12 @@ class PaperPolicy:
             )
         sleep_ms = self._mean_polling_ms()
         self._slept_from, self._rx_bytes = now, 0
-        reason = f"the received bytes call for polling every {sleep_ms:.0f} ms"
-        self._sleep = Decision(self._setting_for(sleep_ms), reason, now + sleep_ms / 1000)
+        self._sleep = Plan(
+            f"the received bytes call for polling every {sleep_ms:.0f} ms",
+            hold_s=NEVER if sleep_ms / 1000 < self._radio.beacon_s / 2 else 0,
+            listen_beacons=self._radio.nearest_beacons(sleep_ms, self._config.skip_dtim),
+            ask_at=now + sleep_ms / 1000,
+        )
         return self._sleep
 
     def belief(self) -> Belief:
@@ -61,11 +70,3 @@ class PaperPolicy:
 
     def _mean_polling_ms(self) -> float:
         return float(self._learner.weights @ self._polling_ms)
-
-    def _setting_for(self, sleep_ms: float) -> Setting:
-        radio = self._radio
-        if sleep_ms / 1000 < radio.beacon_s / 2:
-            return Setting(power_save=False)
-        if not radio.tunable:
-            return Setting(power_save=True)
-        return Setting(True, listen_beacons=radio.nearest_beacons(sleep_ms, self._config.skip_dtim))

@@ -6,9 +6,9 @@ from wifiadapt.config import Config
 from wifiadapt.learning import LearnAlpha, optimal_alphas
 from wifiadapt.policy.experts import Experts, Tuning
 from wifiadapt.policy.hardware import Radio
-from wifiadapt.policy.holding import keep_hold
+from wifiadapt.policy.prices import ACTION_S, WAKE_S
 from wifiadapt.policy.rhythm import Rhythm
-from wifiadapt.policy.types import Belief, Decision, Observation
+from wifiadapt.policy.types import Belief, Observation, Plan
 
 HORIZON = 50
 FORGETTING = 0.01
@@ -29,37 +29,42 @@ class RadioPolicy:
     """Learns from each silence how long to stay awake after a packet, and how often to poll."""
 
     def __init__(self, config: Config, radio: Radio, tuning: Tuning | None = None) -> None:
-        self._radio, self._gamma, self._tuning = radio, config.gamma, tuning or Tuning()
+        self._tuning = tuning or Tuning()
+        self._experts = Experts(config, radio, self._tuning)
+        self._start_learning()
+        self.retune(config, radio)
+        self.interrupt("")
+
+    def retune(self, config: Config, radio: Radio) -> None:
+        before, self._radio, self._gamma = self._experts, radio, config.gamma
         self._experts = experts = Experts(config, radio, self._tuning)
-        # Rates above 1/2 bet against the expert that has just done best, which only adds toggles.
-        alphas = [alpha for alpha in optimal_alphas(1 / (2 * HORIZON)) if alpha <= 0.5]
-        self._learner = LearnAlpha(
-            len(experts.prior), alphas, forgetting=FORGETTING, prior=experts.prior
-        )
+        if (experts.holds_s, len(experts.beacons)) != (before.holds_s, len(before.beacons)):
+            self._start_learning()
         self._shortest_silence_s = min(SHORTEST_SILENCE_S, experts.holds_s[0]) + ROUNDING_S
         self._choose()
-        self.interrupt()
 
-    def interrupt(self) -> None:
+    def interrupt(self, network: str) -> None:
         self._last_packet = -math.inf
         self._busy_since = math.inf
         self._rhythm = Rhythm()
 
-    def step(self, observation: Observation) -> Decision:
+    def step(self, observation: Observation) -> Plan:
         now = observation.now
         if observation.overflowed:
             self._last_packet, self._busy_since = now, min(self._busy_since, now)
         elif observation.packets:
             self._learn(observation)
-        decision = keep_hold(self._radio, self._hold_s, self._beacons, self._last_packet, now)
-        if decision.wake_on_traffic:
-            return self._meet_rhythm(decision, now)
         look_s = min(BUSY_LOOK_SHARE * (self._last_packet - self._busy_since), RAREST_LOOK_S)
-        if decision.setting.power_save:
-            wake_at = max(self._last_packet + self._hold_s, now + LEARNING_LOOK_S, now + look_s)
-        else:
-            wake_at = max(decision.wake_at, now + look_s)
-        return Decision(decision.setting, decision.reason, wake_at)
+        windows, period_s = [], self._rhythm.period_s
+        reason = "dozing: the link is silent"
+        if period_s is not None and self._rhythm_pays:
+            due = self._last_packet + period_s
+            if now < due + self._slack_s:
+                windows.append((due - self._slack_s, due + self._slack_s))
+                reason = f"waking for traffic that comes after {period_s:.1f} s of silence"
+        if now < self._last_packet + self._hold_s:
+            reason = f"staying awake for {self._hold_s:g} s after the last packet"
+        return Plan(reason, self._hold_s, windows, self._beacons, max(look_s, LEARNING_LOOK_S))
 
     def belief(self) -> Belief:
         experts = self._experts
@@ -92,20 +97,11 @@ class RadioPolicy:
         polling_s = self._beacons * self._radio.beacon_s
         # A packet that met a dozing radio was seen up to one polling time late.
         self._slack_s = polling_s + JITTER_S
-        early_wake_cost_s = self._slack_s + self._tuning.toggle_charge_s
+        early_wake_cost_s = 2 * (self._slack_s + WAKE_S + ACTION_S)
         self._rhythm_pays = self._gamma * polling_s / 2 > early_wake_cost_s
 
-    def _meet_rhythm(self, dozing: Decision, now: float) -> Decision:
-        """Break a doze around the time at which periodic traffic is due."""
-        period_s = self._rhythm.period_s
-        if period_s is None or not self._rhythm_pays:
-            return dozing
-        due = self._last_packet + period_s
-        if now < due - self._slack_s:
-            reason = f"dozing until traffic that comes after {period_s:.1f} s of silence is due"
-            return Decision(dozing.setting, reason, due - self._slack_s, wake_on_traffic=True)
-        if now < due + self._slack_s:
-            reason = f"awake for traffic that comes after {period_s:.1f} s of silence"
-            awake = dozing.setting._replace(power_save=False)
-            return Decision(awake, reason, due + self._slack_s, wake_on_traffic=True)
-        return dozing
+    def _start_learning(self) -> None:
+        prior = self._experts.prior
+        # Rates above 1/2 bet against the expert that has just done best.
+        alphas = [alpha for alpha in optimal_alphas(1 / (2 * HORIZON)) if alpha <= 0.5]
+        self._learner = LearnAlpha(len(prior), alphas, forgetting=FORGETTING, prior=prior)

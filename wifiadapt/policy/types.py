@@ -1,13 +1,27 @@
-"""What goes into a policy and what comes out. Times are seconds on the caller's clock."""
+"""What goes into the core and what comes out. Times are seconds on the caller's clock."""
 
 import math
 from collections.abc import Sequence
+from enum import StrEnum
 from typing import NamedTuple, Protocol
+
+from wifiadapt.policy.hardware import Radio
 
 NEVER = math.inf
 
 # Delivery time, whether it came in, and its size in bytes. A plain tuple, since there are millions.
 Packet = tuple[float, bool, int]
+Interval = tuple[float, float]
+
+
+class Link(NamedTuple):
+    """An association. What the kernel does not know is 0 or empty."""
+
+    ssid: str
+    bssid: bytes
+    beacon_s: float
+    dtim: int
+    joining: bool = False  # the keys are not agreed yet
 
 
 class Observation(NamedTuple):
@@ -21,20 +35,61 @@ class Observation(NamedTuple):
 
 
 class Setting(NamedTuple):
-    """A state of the radio. None leaves a value to the driver."""
+    """A state of the radio. None is a value that is left to the driver, or not known."""
 
-    power_save: bool
+    power_save: bool  # the switch: the kernel's record
     timer_ms: int | None = None  # time awake after each packet
     listen_beacons: int | None = None  # while dozing, listen to one beacon in this many
+    firmware_awake: bool = False  # the firmware was told not to doze, whatever the switch says
+
+    @property
+    def dozes(self) -> bool:
+        return self.power_save and not self.firmware_awake
+
+
+class Reports(Protocol):
+    """What the kernel last said of a radio. The core reads these, and keeps no copy."""
+
+    @property
+    def radio(self) -> Radio: ...
+
+    @property
+    def reported(self) -> Setting: ...
+
+    @property
+    def found(self) -> bool:
+        """The last state of the switch that someone else chose."""
+
+
+class Plan(NamedTuple):
+    """When a policy wants the radio awake, should no further packet come."""
+
+    reason: str
+    hold_s: float = 0  # after the last packet. 0 leaves it to the driver, and NEVER never dozes.
+    windows: Sequence[Interval] = ()  # later intervals, in order
+    listen_beacons: int | None = None
+    look_s: float = NEVER  # how long traffic may flow before the policy must hear of it
+    ask_at: float = NEVER  # when to ask again, traffic or none
+
+
+class Means(StrEnum):
+    """What keeps a radio awake."""
+
+    TIMER = "timer"
+    FRAMES = "frames"
+    FIRMWARE = "firmware"
+    SWITCH = "switch"
 
 
 class Decision(NamedTuple):
-    """The setting to apply now, and when to ask again."""
+    """What to do now, and when to ask again."""
 
-    setting: Setting
+    setting: Setting | None  # None: put back all that was found
     reason: str
     wake_at: float = NEVER
     wake_on_traffic: bool = False
+    frame: bool = False  # send one, after the setting is made
+    means: Means | None = None  # None while the radio is left to doze, or is not ours
 
 
 class Belief(NamedTuple):
@@ -44,18 +99,3 @@ class Belief(NamedTuple):
     alpha: float
     hold_s: float
     requested_polling_ms: float
-
-
-class Policy(Protocol):
-    """Anything that can steer a radio."""
-
-    def step(self, observation: Observation) -> Decision: ...
-
-
-class LearningPolicy(Policy, Protocol):
-    """A policy that the controller can run."""
-
-    def interrupt(self) -> None:
-        """Learn nothing from the time since the last step: the link was down or not ours."""
-
-    def belief(self) -> Belief: ...

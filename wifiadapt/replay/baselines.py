@@ -4,11 +4,10 @@ import math
 from dataclasses import dataclass, replace
 
 from wifiadapt.config import Config
-from wifiadapt.policy.controller import Controller
-from wifiadapt.policy.hardware import USUAL_TIMER_S, Radio
-from wifiadapt.policy.holding import keep_hold
+from wifiadapt.policy.hardware import NEWER_TIMER_S, USUAL_TIMER_S, Radio
 from wifiadapt.policy.paper_loss import PaperPolicy
-from wifiadapt.policy.types import NEVER, Decision, Observation, Policy, Setting
+from wifiadapt.policy.types import NEVER, Belief, Decision, Observation, Plan, Setting
+from wifiadapt.replay.simulation import Contender, Steered
 
 HINDSIGHT_HOLDS_S = (0.1, 0.3, 0.5, 0.8, 1.2, 2, 4, 8)
 
@@ -16,8 +15,8 @@ HINDSIGHT_HOLDS_S = (0.1, 0.3, 0.5, 0.8, 1.2, 2, 4, 8)
 class Stock:
     """Power save on, or off, for good."""
 
-    def __init__(self, power_save: bool) -> None:
-        self._decision = Decision(Setting(power_save), "fixed")
+    def __init__(self, power_save: bool, timer_ms: int | None = None) -> None:
+        self._decision = Decision(Setting(power_save, timer_ms), "fixed")
 
     def step(self, observation: Observation) -> Decision:
         return self._decision
@@ -78,18 +77,40 @@ class BoundedSlowdown:
 
 
 class FixedHold:
-    """One hold and one polling time, on the controls that wifiadapt has."""
+    """One hold and one polling time."""
 
-    def __init__(self, radio: Radio, hold_s: float, beacons: int) -> None:
-        self._radio, self._hold_s, self._beacons = radio, hold_s, beacons
-        self._last_packet = -math.inf
+    def __init__(self, hold_s: float, beacons: int) -> None:
+        self._plan = Plan("a fixed hold", hold_s, listen_beacons=beacons)
+
+    def step(self, observation: Observation) -> Plan:
+        return self._plan
+
+    def interrupt(self, network: str) -> None:
+        pass
+
+    def retune(self, config: Config, radio: Radio) -> None:
+        pass
+
+    def belief(self) -> Belief:
+        return Belief([], 0, self._plan.hold_s, 0)
+
+
+def fixed_hold(radio: Radio, hold_s: float, beacons: int) -> Contender:
+    """A fixed hold with the means, the caps and the prices that wifiadapt has."""
+    return Steered(Config(), radio, lambda config, radio: FixedHold(hold_s, beacons))
+
+
+class AsPublished:
+    """The paper's policy with a listen interval that it may set as often as it likes."""
+
+    def __init__(self, config: Config, radio: Radio) -> None:
+        radio = radio if radio.tunable else _AnyDtimMultiple(**vars(replace(radio, tunable=True)))
+        self._policy = PaperPolicy(Config(paper=config.paper, skip_dtim=True), radio)
 
     def step(self, observation: Observation) -> Decision:
-        if observation.packets:
-            self._last_packet = observation.packets[-1][0]
-        return keep_hold(
-            self._radio, self._hold_s, self._beacons, self._last_packet, observation.now
-        )
+        plan = self._policy.step(observation)
+        setting = Setting(plan.hold_s < NEVER, None, plan.listen_beacons)
+        return Decision(setting, plan.reason, plan.ask_at)
 
 
 @dataclass(frozen=True)
@@ -100,26 +121,24 @@ class _AnyDtimMultiple(Radio):
         return list(range(self.dtim, max(self.listen_interval, self.dtim) + 1, self.dtim))
 
 
-def stock_policies() -> dict[str, list[Policy]]:
+def stock_policies() -> dict[str, list[Contender]]:
     """What Linux ships."""
     return {"on": [Stock(power_save=True)], "off": [Stock(power_save=False)]}
 
 
-def rival_policies(config: Config, radio: Radio) -> dict[str, list[Policy]]:
+def rival_policies(config: Config, radio: Radio) -> dict[str, list[Contender]]:
     """The other baselines. Where a name has several policies, the best in hindsight counts."""
-
-    def fixed_hold(hold_s: float, beacons: int) -> Policy:
-        return Controller(FixedHold(radio, hold_s, beacons))
-
-    paper_radio = radio if radio.tunable else _AnyDtimMultiple(**vars(replace(radio, tunable=True)))
+    newer: dict[str, list[Contender]] = {"on-200ms": [Stock(True, round(NEWER_TIMER_S * 1000))]}
+    # The best single holds on the benchmark's traces.
+    best = (0.5, 1) if radio.tunable else (0.8, radio.dtim)
     return {
+        **(newer if radio.timer_s > NEWER_TIMER_S else {}),
         "hifi-wifi": [HifiWifi()],
         "bounded-slowdown": [BoundedSlowdown(radio)],
-        "paper": [PaperPolicy(Config(paper=config.paper, skip_dtim=True), paper_radio)],
-        # The best single holds on the benchmark's traces.
-        "fixed-hold": [fixed_hold(0.5, 1) if radio.tunable else fixed_hold(0.8, radio.dtim)],
+        "paper": [AsPublished(config, radio)],
+        "fixed-hold": [fixed_hold(radio, *best)],
         "best-hold": [
-            fixed_hold(hold_s, beacons)
+            fixed_hold(radio, hold_s, beacons)
             for hold_s in HINDSIGHT_HOLDS_S
             for beacons in radio.reachable_beacons(config.skip_dtim)
         ],

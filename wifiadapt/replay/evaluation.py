@@ -1,27 +1,24 @@
 """Score one recording under many policies, in one pass over it."""
 
 from collections.abc import Callable
+from copy import deepcopy
 from dataclasses import dataclass
-from functools import partial
 
 import numpy as np
 
 from wifiadapt.config import Config
-from wifiadapt.policy.controller import Controller, learning_policy
 from wifiadapt.policy.hardware import USUAL_DTIM, Radio
-from wifiadapt.policy.types import Decision, LearningPolicy, Observation, Policy
 from wifiadapt.replay.baselines import rival_policies, stock_policies
 from wifiadapt.replay.recording import Packets, Recording
 from wifiadapt.replay.score import Score
-from wifiadapt.replay.simulation import Event, Simulation, Watched
+from wifiadapt.replay.simulation import Contender, Event, Onlooker, Simulation, Steered
 
 # A run lasts this long after the last packet, so that the last hold is paid for.
 TAIL_S = 5.0
 SWEPT_GAMMAS = (1, 3, 10, 30, 100, 300)
 
 # Each name with its policies; the one that costs least counts.
-Contenders = dict[str, list[Policy]]
-Onlooker = Callable[[LearningPolicy, Observation, Decision], None]
+Contenders = dict[str, list[Contender]]
 
 
 @dataclass(frozen=True)
@@ -39,16 +36,10 @@ def link_of(recording: Recording, hardware: str | None, dtim: int | None) -> tup
     return hardware or recording.hardware or "switch", dtim or recording.dtim or USUAL_DTIM
 
 
-def contenders(
-    config: Config, radio: Radio, rivals: bool = False, onlooker: Onlooker | None = None
-) -> Contenders:
+def contenders(config: Config, radio: Radio, rivals: bool = False) -> Contenders:
     """wifiadapt and what Linux ships, and with `rivals` every other baseline."""
-    policy = learning_policy(config, radio)
-    controller: Policy = Controller(policy)
-    if onlooker:
-        controller = Watched(controller, partial(onlooker, policy))
     others = stock_policies() | (rival_policies(config, radio) if rivals else {})
-    return {"wifiadapt": [controller], **others}
+    return {"wifiadapt": [Steered(config, radio)], **others}
 
 
 def gamma_sweep(config: Config, radio: Radio) -> Contenders:
@@ -56,7 +47,7 @@ def gamma_sweep(config: Config, radio: Radio) -> Contenders:
     sweep: Contenders = {}
     for gamma in SWEPT_GAMMAS:
         varied = config.model_copy(update={"gamma": gamma, "loss": "radio"})
-        sweep[f"γ = {gamma}"] = [Controller(learning_policy(varied, radio))]
+        sweep[f"γ = {gamma}"] = [Steered(varied, radio)]
     return sweep
 
 
@@ -65,20 +56,30 @@ def evaluate(
     radio: Radio,
     make_contenders: Callable[[Radio], Contenders],
     on_progress: Callable[[float], None] = lambda share: None,
+    onlooker: Onlooker | None = None,
 ) -> Evaluation:
-    """Play the recording. Counters are also played with their unknown order reversed."""
-    runs = _start(make_contenders(radio), radio)
-    reversed_runs = _start(make_contenders(radio), radio) if recording.kind == "counters" else {}
-    last_packet_s, order_unknown = 0.0, False
+    """Play the recording, and show wifiadapt's every decision to the onlooker.
+
+    Counters that leave open who spoke first are also played the other way round.
+    """
+    policies = make_contenders(radio)
+    if onlooker:
+        (ours,) = policies["wifiadapt"]
+        assert isinstance(ours, Steered)
+        ours.onlooker = onlooker
+    runs, reversed_runs = _start(policies, radio), None
+    last_packet_s = 0.0
     for packets in recording.chunks():
+        if reversed_runs is None and packets.order_unknown.any():
+            # Up to here the two are the same run.
+            reversed_runs = deepcopy(runs, {id(onlooker): None})
         _play(runs, packets)
         if reversed_runs:
             _play(reversed_runs, _outbound_first(packets))
-            order_unknown |= bool(packets.order_unknown.any())
         last_packet_s = float(packets.time_s[-1])
         on_progress(recording.progress)
     duration_s = max(recording.end_s, last_packet_s + TAIL_S)
-    other_order = _finish(reversed_runs, duration_s) if order_unknown else None
+    other_order = _finish(reversed_runs, duration_s) if reversed_runs else None
     return Evaluation(duration_s, _finish(runs, duration_s), other_order)
 
 

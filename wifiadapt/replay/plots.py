@@ -12,7 +12,7 @@ from wifiadapt.replay.excerpt import Excerpt
 from wifiadapt.replay.score import Score
 
 _OURS, _OTHER, _OUTBOUND = "#0b63b6", "#555555", "#e08a1e"
-_MARKERS = "sDv^<>Ph"
+_MARKERS = "sDv^<>PhX"
 
 
 def draw(
@@ -68,16 +68,16 @@ def _draw_trade_off(
 
 def _draw_traffic(axes: Axes, excerpt: Excerpt) -> None:
     for inbound, colour, label in ((True, _OURS, "in"), (False, _OUTBOUND, "out")):
-        points = [(time, size) for time, way, size in excerpt.packets if way == inbound]
+        points = [(time, size) for time, way, size in excerpt.packets() if way == inbound]
         times, sizes = np.array(points).reshape(-1, 2).T
         axes.scatter(times, sizes.clip(1), s=5, color=colour, label=label, rasterized=True)
-    axes.set_ylim(30, max([2000, *(2 * size for _, _, size in excerpt.packets)]))
+    axes.set_ylim(30, max([2000, *(2 * size for _, _, size in excerpt.packets())]))
     axes.set(yscale="log", ylabel="packet bytes")
     axes.legend(loc="upper right", ncols=2, fontsize="small")
 
 
 def _draw_weights(axes: Axes, excerpt: Excerpt) -> None:
-    times = [time for time, _, _ in excerpt.wakes]
+    times = [observation.now for observation, _, _ in excerpt.wakes]
     experts = [belief.experts for _, _, belief in excerpt.wakes]
     labels = [label for label, _ in experts[0]]
     weights = np.array([[weight for _, weight in row] for row in experts])
@@ -88,16 +88,8 @@ def _draw_weights(axes: Axes, excerpt: Excerpt) -> None:
 
 
 def _draw_state(axes: Axes, excerpt: Excerpt, radio: Radio) -> None:
-    """Awake while power save is off, and for the timer after each packet and each switch-on."""
-    times = np.array([time for time, _, _ in excerpt.wakes])
-    settings = [setting for _, setting, _ in excerpt.wakes]
-    off = np.array([not setting.power_save for setting in settings])
-    timers = np.array([radio.timer_s_at(each.timer_ms) for each in settings])
-    packets = [time for time, _, _ in excerpt.packets]
-    activity = np.sort([0, *packets, *times[1:][off[:-1]]])
-    moments = np.linspace(0, excerpt.end_s(), 20_000)
-    wake = times.searchsorted(moments, "right") - 1
-    quiet_s = moments - activity[activity.searchsorted(moments, "right") - 1]
-    axes.fill_between(moments, off[wake] | (quiet_s < timers[wake]), color=_OURS, linewidth=0)
+    edges = [0, *(time for doze in excerpt.dozes(radio) for time in doze), excerpt.end_s()]
+    awake = np.arange(len(edges)) % 2 == 0
+    axes.fill_between(edges, awake, step="post", color=_OURS, linewidth=0)
     axes.set_yticks((0, 1), ("dozing", "awake"))
     axes.set_ylabel("radio")

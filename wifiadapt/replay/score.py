@@ -20,6 +20,7 @@ class Score:
     energy: float
     waiting_ms_per_s: float
     toggles_per_min: float
+    frames_per_min: float
     wakes_per_s: float
     delay_ms: dict[str, float]
 
@@ -48,6 +49,7 @@ def mean_score(scores: Sequence[Score]) -> Score:
         energy=fmean(score.energy for score in scores),
         waiting_ms_per_s=fmean(score.waiting_ms_per_s for score in scores),
         toggles_per_min=fmean(score.toggles_per_min for score in scores),
+        frames_per_min=fmean(score.frames_per_min for score in scores),
         wakes_per_s=fmean(score.wakes_per_s for score in scores),
         delay_ms={
             name: (max if name == "max" else fmean)([score.delay_ms[name] for score in scores])
@@ -71,4 +73,5 @@ def corpus_scores(by_file: Sequence[tuple[str, dict[str, Score]]]) -> dict[str, 
             [mean_score([each[name] for each in group]) for group in by_class.values()]
         )
         for name in by_file[0][1]
+        if all(name in scores for _, scores in by_file)
     }

@@ -1,47 +1,83 @@
-"""One policy steering the radio model through a stream of packets."""
+"""One contender steering the radio model through a stream of packets."""
 
 from collections.abc import Callable, Iterable
+from typing import Protocol
 
+import numpy as np
+
+from wifiadapt.config import Config
 from wifiadapt.policy.hardware import Radio
-from wifiadapt.policy.types import NEVER, Decision, Observation, Policy
+from wifiadapt.policy.learner import Policy, learning_policy
+from wifiadapt.policy.modes import Orders
+from wifiadapt.policy.prices import ACTION_S, WAKE_S
+from wifiadapt.policy.steering import Steering
+from wifiadapt.policy.types import NEVER, Decision, Link, Observation, Setting
 from wifiadapt.replay.radio_model import RadioModel
 from wifiadapt.replay.score import Score, delay_percentiles
 
 # Time, whether inbound, bytes, whether unicast, flow.
 Event = tuple[float, bool, int, bool, int]
+Onlooker = Callable[[Policy, Observation, Decision], None]
+
+# A contender that has woken twice this often in one silence is taken to go on as in the second half.
+# For the busiest baseline that is after half an hour.
+_STEADY_WAKES = 2000
 
 
-class Watched:
-    """A policy whose every decision is also shown to an onlooker."""
+class Contender(Protocol):
+    """Anything that can steer the model. Each decision is carried out."""
 
-    def __init__(self, policy: Policy, onlooker: Callable[[Observation, Decision], None]) -> None:
-        self._policy = policy
-        self._onlooker = onlooker
+    def step(self, observation: Observation) -> Decision: ...
+
+
+class Steered:
+    """The service's own core, past the owner's window, on a radio that does as it is told."""
+
+    found = True
+
+    def __init__(
+        self,
+        config: Config,
+        radio: Radio,
+        make_policy: Callable[[Config, Radio], Policy] = learning_policy,
+        onlooker: Onlooker | None = None,
+    ) -> None:
+        self.radio, self.reported = radio, Setting(power_save=True)
+        self.onlooker = onlooker
+        self._core = Steering(self, Orders(config, "adapt"), 0.0, make_policy=make_policy)
+        self._core.link_read(Link("recorded", bytes(6), radio.beacon_s, radio.dtim), 0.0)
 
     def step(self, observation: Observation) -> Decision:
-        decision = self._policy.step(observation)
-        self._onlooker(observation, decision)
+        core, now = self._core, observation.now
+        if core.check_due(now):
+            core.checked(now)
+        decision = core.step(observation)
+        self.reported = decision.setting or self.reported
+        core.done(now, frame_sent=True)
+        if self.onlooker:
+            self.onlooker(core.policy, observation, decision)
         return decision
 
 
 class Simulation:
-    """Wakes the policy as the service would. The policy sees only what was delivered."""
+    """Wakes the contender as the service would. It sees only what was delivered."""
 
-    def __init__(self, policy: Policy, radio: Radio) -> None:
-        self._policy = policy
-        self._decision = self._policy.step(Observation(0.0))
-        self.model = RadioModel(radio, self._decision.setting)
-        self._group_rx_bytes = 0
-        self._group_frames = 0
-        self._inbound_packets = 0
-        self._wakes = 0
+    def __init__(self, contender: Contender, radio: Radio) -> None:
+        self._contender = contender
+        self._decision = contender.step(Observation(0.0))
+        self.model = RadioModel(radio, self._decision.setting or Setting(power_save=True))
+        self._group_rx_bytes = self._group_frames = self._inbound_packets = 0
+        self._wakes = self._toggles = self._frames = self._writes = 0
+        # What was not played of long silences, and what it adds to each of `_totals`.
+        self._skipped_s, self._skipped = 0.0, np.zeros(5)
 
     def play(self, events: Iterable[Event]) -> None:
         """Play the next stretch of the recording."""
         model = self.model
         for time, inbound, size, unicast, flow in events:
+            time -= self._skipped_s
             if time > self._decision.wake_at or time > model.fetch_at:
-                self._run_until(time)
+                time = self._run_until(time)
             if unicast:
                 self._inbound_packets += inbound
                 model.offer(time, inbound, size, flow)
@@ -55,35 +91,59 @@ class Simulation:
 
     def finish(self, duration_s: float) -> Score:
         """Let the time run out, and score the run."""
-        self._run_until(duration_s)
-        model = self.model
-        model.wake(duration_s)
+        end = self._run_until(duration_s - self._skipped_s)
+        self.model.wake(end)
+        per_s = (self._totals(end) + self._skipped) / duration_s
+        saved, wakes, toggles, frames, writes = per_s.tolist()
         return Score(
-            energy=model.energy(duration_s),
-            waiting_ms_per_s=model.waiting_s * 1000 / duration_s,
-            toggles_per_min=model.toggles * 60 / duration_s,
-            wakes_per_s=self._wakes / duration_s,
-            delay_ms=delay_percentiles(model.delays_ms, self._inbound_packets),
+            energy=1 - saved + WAKE_S * wakes + ACTION_S * (toggles + frames + writes),
+            waiting_ms_per_s=self.model.waiting_s * 1000 / duration_s,
+            toggles_per_min=toggles * 60,
+            frames_per_min=frames * 60,
+            wakes_per_s=wakes,
+            delay_ms=delay_percentiles(self.model.delays_ms, self._inbound_packets),
         )
 
-    def _run_until(self, time: float) -> None:
-        model = self.model
+    def _totals(self, time: float) -> "np.typing.NDArray[np.float64]":
+        counts = self._wakes, self._toggles, self._frames, self._writes
+        return np.array([self.model.saved_s(time), *counts])
+
+    def _run_until(self, time: float) -> float:
+        """Returns that time, less whatever was skipped on the way."""
+        model, wakes = self.model, 0
         while (due := min(model.fetch_at, self._decision.wake_at)) < time:
             if due == model.fetch_at:
                 model.wake(due)
                 if not self._decision.wake_on_traffic:
                     continue
             self._wake(due)
+            wakes += 1
+            if wakes == _STEADY_WAKES:
+                steady_from, before = due, self._totals(due)
+            elif wakes == 2 * _STEADY_WAKES:
+                repeats = (time - due) // (due - steady_from)
+                self._skipped += repeats * (self._totals(due) - before)
+                self._skipped_s += repeats * (due - steady_from)
+                time -= repeats * (due - steady_from)
+        return time
 
     def _wake(self, now: float) -> None:
         model = self.model
-        packets, model.delivered = model.delivered, []
-        rx_bytes = self._group_rx_bytes + sum([size for _, inbound, size in packets if inbound])
-        frames = self._group_frames + len(packets)
-        self._group_rx_bytes = self._group_frames = 0
+        packets, rx_bytes = model.delivered, self._group_rx_bytes
+        if packets:
+            rx_bytes += sum([size for _, inbound, size in packets if inbound])
+        observation = Observation(now, packets, rx_bytes, self._group_frames + len(packets))
+        model.delivered, self._group_rx_bytes, self._group_frames = [], 0, 0
         self._wakes += 1
-        self._decision = self._policy.step(Observation(now, packets, rx_bytes, frames))
-        if self._decision.setting != model.setting:
-            model.apply(self._decision.setting, now)
-            if self._decision.wake_on_traffic and model.delivered:
-                self._wake(now)  # waking the radio fetched something
+        decision = self._decision = self._contender.step(observation)
+        setting, before = decision.setting, model.setting
+        if setting and setting != before:
+            self._toggles += setting.dozes != before.dozes
+            self._writes += setting.timer_ms != before.timer_ms
+            self._writes += setting.listen_beacons != before.listen_beacons
+            model.apply(model.radio, setting, now)
+        if decision.frame:
+            self._frames += 1
+            model.wake(now)
+        if decision.wake_on_traffic and model.delivered:
+            self._wake(now)  # waking the radio fetched something

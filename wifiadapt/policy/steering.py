@@ -1,0 +1,229 @@
+"""The logic of one station. The service, the live dry run, replay and the tests all drive this.
+
+Tell it what has happened, call `step`, do what that returns, and call `done`.
+"""
+
+from collections.abc import Callable
+from dataclasses import replace
+
+from wifiadapt.config import Config
+from wifiadapt.policy import modes
+from wifiadapt.policy.association import Association
+from wifiadapt.policy.breaker import Breaker, Ending
+from wifiadapt.policy.fragile import FragileDevice
+from wifiadapt.policy.hardware import Radio
+from wifiadapt.policy.keeper import Keeper
+from wifiadapt.policy.learner import Policy, learning_policy
+from wifiadapt.policy.modes import Facts, Orders, State, Verdict
+from wifiadapt.policy.totals import Totals
+from wifiadapt.policy.types import NEVER, Decision, Link, Means, Observation, Reports
+
+# The kernel does not announce a change of power save, so it is polled: on any wake this long after
+# the last look, and at the latest after the second while traffic flows or the third in silence.
+CHECK_AFTER_S = 2.0
+CHECK_DUE_S = 4.5
+IDLE_S = 25.0
+# A firmware that restarts forgets what it was told.
+AUDIT_AFTER_S = 60.0
+RETRY_S = 10.0
+LASTING_RETRY_S = 600.0
+# Losing a link takes seconds to notice, and the retries wake the radio meanwhile.
+BLAME_DOZING_S = 10.0
+# One or two fail when a link goes down or a queue is full.
+FRAME_FAILURES = 3
+
+
+class Steering:
+    """`verdict` and `decision` are the latest, and the other public parts are there to be read."""
+
+    def __init__(
+        self,
+        reports: Reports,
+        orders: Orders,
+        now: float,
+        breakers: dict[str, Breaker] | None = None,
+        fragile: FragileDevice | None = None,
+        make_policy: Callable[[Config, Radio], Policy] = learning_policy,
+    ) -> None:
+        self._reports, self._fragile, self._make_policy = reports, fragile, make_policy
+        self.orders = orders
+        self.association = Association({} if breakers is None else breakers, now)
+        self.keeper = Keeper(reports.radio, reports.reported, now)
+        self.totals = Totals(self.keeper.awake, now)
+        self.policy = make_policy(orders.config, reports.radio)
+        self.verdict = modes.DISCONNECTED
+        self.decision = Decision(reports.reported, self.verdict.reason)
+        self._tuned_to = (orders.config, reports.radio)
+        self._verdict_lapses_at = now
+        self._checked_at = self._audited_at = now
+        self._failure = (modes.DISCONNECTED, -NEVER)  # and until when we stand back
+        self._frames_failed = 0
+        self._frames_useless = False  # the link dropped although they were keeping it awake
+        self._turned_off_on: str | None = None  # a network's name
+
+    @property
+    def link(self) -> Link | None:
+        return self.association.link
+
+    def in_owners_window(self, now: float) -> bool:
+        return self.orders.mode == "auto" and now < self.association.window_ends
+
+    def check_due(self, now: float) -> bool:
+        return now - self._checked_at >= CHECK_AFTER_S
+
+    def audit_due(self, now: float) -> bool:
+        ours = self.verdict.state in (State.ADAPTING, State.AWAKE)
+        return ours and now - self._audited_at >= AUDIT_AFTER_S
+
+    def take_orders(self, orders: Orders, now: float) -> None:
+        if orders.on_mains != self.orders.on_mains:
+            self.association.open_window(now)
+        self.orders = orders
+        self._reconsider(retry=True)
+
+    def link_began(self, link: Link | None, now: float) -> None:
+        self.totals.count_to(now, connected=self.link is not None)
+        self.totals.tally.drops += self.association.begin(link, now)
+        self._frames_failed = 0
+        self._reconsider(retry=True)
+
+    def link_read(self, link: Link | None, now: float) -> None:
+        """The link at `association.read_at`, or one that is known to have settled."""
+        self.totals.count_to(now, connected=self.link is not None)
+        self.association.settle(link, now)
+        self._checked_at = -NEVER
+        self._reconsider()
+
+    def link_ended(self, ending: Ending, now: float) -> bool:
+        """Returns whether that was a drop."""
+        awake, state = self.keeper.awake, self.verdict.state
+        dozed = awake.dozing(now) or now - awake.woke_at < BLAME_DOZING_S
+        tripped = now < self.association.breaker.awake_until
+        self.totals.count_to(now, connected=self.link is not None)
+        left_to_doze = state in (State.ADAPTING, State.LEFT_ALONE, State.WAITING)
+        dropped = self.association.end(ending, dozed and left_to_doze, now)
+        self.totals.tally.drops += dropped
+        if tripped and ending is not Ending.LEFT and self.decision.means is Means.FRAMES:
+            self._frames_useless = True
+        self._reconsider()
+        return dropped
+
+    def resumed(self, now: float) -> None:
+        """The machine was suspended: that time was no silence, and a link lost in it no drop."""
+        self.totals.count_to(now, connected=False)
+        self.association.resume(now)
+
+    def checked(self, now: float, changed_outside: bool = False, audited: bool = False) -> None:
+        """The reports are fresh."""
+        self._checked_at = now
+        if audited:
+            self._audited_at = now
+        if changed_outside:
+            self.totals.tally.outside_changes += 1
+            self._turned_off_on = None
+        if changed_outside or audited:
+            self._follow_reports(now, ours=False)
+
+    def failed(self, cause: str, lasting: bool, now: float) -> None:
+        """The kernel refused something. Stand back, and try again later or at the next command."""
+        self.verdict = Verdict(State.UNSUPPORTED, f"cannot control power save: {cause}")
+        retry_at = now + (LASTING_RETRY_S if lasting else RETRY_S)
+        self._failure = self.verdict, retry_at
+        self.decision = Decision(self._reports.reported, self.verdict.reason, retry_at)
+        self._follow_reports(now, ours=True)
+        self._reconsider()
+
+    def step(self, observation: Observation) -> Decision:
+        now, keeper = observation.now, self.keeper
+        keeper.observe(observation)
+        if now >= self.totals.minute_ends:
+            self.totals.count_to(now, connected=self.link is not None)
+        earlier = self.verdict
+        if now >= self._verdict_lapses_at:
+            self._judge(now)
+        state, reason, _, means = self.verdict
+        if state is State.ADAPTING:
+            if earlier.state is not state:
+                self.policy.interrupt(self.link.ssid if self.link else "")
+            plan = self.policy.step(observation)
+            decision = keeper.follow(plan, now, may_switch=not self.in_owners_window(now))
+        elif means:
+            decision = keeper.stay_awake(reason, now, means)
+        else:
+            restore = state is not earlier.state and state is not State.UNSUPPORTED
+            decision = Decision(None if restore else self._reports.reported, reason)
+        self.decision = self._with_checks(decision, observation)
+        return self.decision
+
+    def done(self, now: float, frame_sent: bool) -> bool:
+        """The last decision was carried out. Returns whether it rested on what proved untrue."""
+        decision, awake, reported = self.decision, self.keeper.awake, self._reports.reported
+        radio = awake.radio
+        if decision.frame:
+            self._frames_failed = 0 if frame_sent else self._frames_failed + 1
+            self.totals.tally.frames += frame_sent
+            self.keeper.note_frame(now)
+        if reported != awake.setting or self._frames_failed or self._reports.radio is not radio:
+            self.totals.tally.toggles += reported.dozes != awake.setting.dozes
+            self._follow_reports(now, ours=True)
+        if decision.means is Means.SWITCH and self.in_owners_window(now):
+            self.association.blinded |= self.verdict.state is State.AWAKE
+        return awake.radio != radio
+
+    def _reconsider(self, retry: bool = False) -> None:
+        self._verdict_lapses_at = -NEVER
+        if retry:
+            self._failure = self._failure[0], -NEVER
+
+    def _follow_reports(self, now: float, ours: bool) -> None:
+        radio, awake = self._reports.radio, self.keeper.awake
+        failing = self._frames_useless or self._frames_failed >= FRAME_FAILURES
+        if failing or self.orders.frameless or (self.link and not self.link.bssid):
+            radio = replace(radio, frames=False)
+        if radio != awake.radio or not ours:
+            self._reconsider()
+        self.keeper.note_setting(radio, self._reports.reported, now, ours)
+
+    def _judge(self, now: float) -> None:
+        """Find the verdict, and when it may change with no event to tell us."""
+        association, orders, link = self.association, self.orders, self.link
+        self._follow_reports(now, ours=False)
+        radio, breaker = self.keeper.awake.radio, association.breaker
+        failure, retry_at = self._failure
+        deadlines = (orders.mode_ends, association.window_ends, breaker.awake_until, retry_at)
+        self._verdict_lapses_at = min([association.read_at, *(at for at in deadlines if at > now)])
+        if link is None:
+            self.verdict = modes.DISCONNECTED
+        elif association.read_at < NEVER:
+            self.verdict = modes.SETTLING
+        elif now < retry_at:
+            self.verdict = failure
+        else:
+            if self._turned_off_on is None:
+                self._turned_off_on = link.ssid
+            facts = Facts(
+                radio=radio,
+                found_on=self._reports.found,
+                off_is_inherited=self._turned_off_on != link.ssid,
+                fragile=self._fragile,
+                backoff_s=breaker.backoff_s if now < breaker.awake_until else 0,
+                owners_window=self.in_owners_window(now),
+                blinded=association.blinded,
+            )
+            self.verdict = modes.judge(orders, facts)
+        if orders.config.loss != self._tuned_to[0].loss:
+            self.policy = self._make_policy(orders.config, radio)
+        elif (orders.config, radio) != self._tuned_to:
+            self.policy.retune(orders.config, radio)
+        self._tuned_to = orders.config, radio
+
+    def _with_checks(self, decision: Decision, observation: Observation) -> Decision:
+        """Bring the next wake forward for what the decision itself does not know of."""
+        now, wake_at, watch = observation.now, decision.wake_at, decision.wake_on_traffic
+        if not watch and wake_at > now + CHECK_DUE_S:
+            # Traffic on a quiet link is the cue to look for outside changes more often.
+            watch = not observation.packets
+        due = min(self._verdict_lapses_at, self._checked_at + (IDLE_S if watch else CHECK_DUE_S))
+        if due < wake_at or watch != decision.wake_on_traffic:
+            return decision._replace(wake_at=min(due, wake_at), wake_on_traffic=watch)
+        return decision
