@@ -13,7 +13,7 @@ from wifiadapt.linux import firmware
 from wifiadapt.linux.firmware import Firmware
 from wifiadapt.linux.nl80211 import Nl80211
 
-STOCK = {"pm2_sleep_ret": 2000, "bcn_li_bcn": 0, "bcn_li_dtim": 0, "assoc_listen": 10}
+STOCK = {"pm2_sleep_ret": 2000, "bcn_li_bcn": 0, "bcn_li_dtim": 0, "assoc_listen": 10, "PM": 2}
 ONE_EXPERT = {"hold_times_ms": [300], "polling_times_ms": [100]}
 
 
@@ -67,10 +67,9 @@ def test_skip_dtim_stays_within_the_listen_interval(kernel, tmp_path, loss, agre
 
 
 def test_an_unknown_dtim_period_is_never_skipped(kernel, tmp_path):
-    kernel.dtim = 0
+    kernel.reports_dtim = False
     Machine(kernel, tmp_path, skip_dtim=True, polling_times_ms=[1000]).run(30)
-    assert kernel.variables["bcn_li_dtim"] <= 1
-    assert kernel.variables["bcn_li_bcn"] <= 1
+    assert kernel.listen_beacons() == 1
 
 
 def test_the_timer_is_written_again_after_whatever_resets_it(kernel, tmp_path):
@@ -105,7 +104,7 @@ def test_the_owners_own_values_come_back(kernel, tmp_path, killed):
     assert kernel.variables != found
     if killed:
         machine.start()
-    machine.interface.close()
+    machine.stop()
     assert (kernel.variables, kernel.power_save) == (found, True)
 
 
@@ -130,7 +129,7 @@ def stalling(name, is_write):
     ("fault", "why"),
     [(refusing, "refused"), (ignoring, "read back 0"), (lacking, "refused"), (stalling, "stalled")],
 )
-def test_failing_firmware_leaves_a_plain_switch(kernel, tmp_path, monkeypatch, fault, why):
+def test_failing_firmware_is_left_alone(kernel, tmp_path, monkeypatch, fault, why):
     monkeypatch.setattr(firmware, "STALL_S", 0.25)
     kernel.fault = fault
     machine = Machine(kernel, tmp_path, hold_times_ms=[1000, 8000], polling_times_ms=[100])
@@ -141,8 +140,7 @@ def test_failing_firmware_leaves_a_plain_switch(kernel, tmp_path, monkeypatch, f
     assert why in status["listen_interval"]["why"]
     assert status["polling_ms"]["effective"] == 204.8
     writes = len(kernel.writes)
-    machine.run(120, ping_every=2.3)
-    assert kernel.toggles > 0
+    assert max(machine.run(120, ping_every=2.3)[20:]) == 0
     assert len(kernel.writes) == writes
 
 
@@ -167,7 +165,7 @@ def test_a_half_finished_restore_leaves_nothing_unrecorded(kernel, tmp_path):
     machine.connect()
     machine.run(5)
     assert kernel.listen_beacons() == 1
-    machine.interface.close()
+    machine.stop()
     assert kernel.variables == STOCK
 
 
@@ -185,8 +183,8 @@ def test_the_listen_interval_is_restored_even_if_the_switch_fails(kernel, tmp_pa
     machine = Machine(kernel, tmp_path, **ONE_EXPERT)
     machine.choose("awake")
     kernel.set_error = errno.EIO
-    machine.interface.close()
-    assert kernel.variables == STOCK
+    machine.stop()
+    assert kernel.variables == STOCK | {"PM": 0}
 
 
 @pytest.mark.parametrize("by_choice", [True, False])
@@ -202,9 +200,58 @@ def test_without_the_vendor_command_nothing_is_written(kernel, tmp_path, by_choi
 def test_a_reload_that_turns_vendor_controls_off_puts_the_values_back(kernel, tmp_path):
     machine = Machine(kernel, tmp_path, **ONE_EXPERT)
     assert kernel.variables != STOCK
-    machine.shared.config = machine.config.model_copy(update={"vendor_controls": False})
-    machine.interface.link_changed(machine.now, settle=False)
+    machine.reload(vendor_controls=False)
     assert kernel.variables == STOCK
+
+
+@pytest.mark.parametrize("default_ms", [200, 2000])
+@pytest.mark.parametrize("vendor_controls", [True, False])
+def test_the_drivers_own_timer_is_read(tmp_path, default_ms, vendor_controls):
+    machine = Machine(PiKernel(default_ms), tmp_path, vendor_controls=vendor_controls, loss="paper")
+    machine.run(100, ping_every=10)
+    assert machine.totals()["awake_s"] == pytest.approx(11 * default_ms / 1000, rel=0.02)
+    assert machine.kernel.timer_s == default_ms / 1000
+
+
+@pytest.mark.parametrize("default_ms", [200, 2000])
+def test_a_timer_that_cannot_be_read_ends_no_hold_early(tmp_path, default_ms):
+    kernel = PiKernel(default_ms)
+    kernel.vendor_commands = []
+    machine = Machine(kernel, tmp_path, hold_times_ms=[1000])
+    assert max(machine.run(20, ping_every=0.8)[5:]) == 0
+
+
+def test_a_hold_is_the_firmwares_mode_and_is_told_again_after_a_restart_of_it(
+    kernel, tmp_path, holder
+):
+    machine = Machine(kernel, tmp_path, mode="adapt")
+    machine.ask("hold", pid=holder.pid)
+    assert (kernel.variables["PM"], machine.status()["means"]) == (0, "firmware")
+    kernel.restart_firmware()
+    machine.run(90)
+    assert kernel.variables["PM"] == 0
+    holder.communicate()
+    machine.run(5)
+    assert (kernel.variables["PM"], kernel.toggles) == (2, 0)
+
+
+@pytest.mark.parametrize("ignored", [False, True])
+@pytest.mark.parametrize("ending", [False, True])
+def test_a_mode_that_the_firmware_does_not_take_falls_back_to_the_switch(
+    kernel, tmp_path, holder, ignored, ending
+):
+    def fault(name, is_write):
+        return name == "PM" and is_write and (ignored or refuse(errno.EBADE))
+
+    machine = Machine(kernel, tmp_path, mode="adapt", **ONE_EXPERT)
+    kernel.fault = (lambda name, is_write: None) if ending else fault
+    machine.ask("hold", pid=holder.pid)
+    assert machine.awake_share(30) == 1
+    assert machine.status()["means"] == ("firmware" if ending else "switch")
+    kernel.fault = fault
+    holder.communicate()
+    machine.run(5)
+    assert (machine.air.dozing(), kernel.timer_s) == (True, 0.3)
 
 
 @settings(derandomize=True, max_examples=400, deadline=None)

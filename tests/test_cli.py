@@ -10,7 +10,14 @@ import pytest
 
 from tests.commands import CTL, WIFIADAPT, ctl, wifiadapt
 
-SCORE_KEYS = {"energy", "waiting_ms_per_s", "cost", "toggles_per_min", "wakes_per_s"}
+SCORE_KEYS = {
+    "energy",
+    "waiting_ms_per_s",
+    "cost",
+    "toggles_per_min",
+    "frames_per_min",
+    "wakes_per_s",
+}
 BASELINES = {"off", "on", "hifi-wifi", "bounded-slowdown", "paper", "fixed-hold", "best-hold"}
 
 
@@ -37,7 +44,7 @@ def test_the_dry_run_beats_both_stock_settings_on_waiting_or_energy(pings):
     assert report["duration_s"] == pytest.approx(124.001)
     assert report["cost"] == pytest.approx(report["energy"] + 0.03 * report["waiting_ms_per_s"])
     assert report["waiting_ms_per_s"] < report["policies"]["on"]["waiting_ms_per_s"] / 5
-    assert report["energy"] < 1
+    assert report["cost"] < report["policies"]["on"]["cost"] / 2
 
 
 def test_counters_show_the_range_of_who_spoke_first(ping_counters):
@@ -62,7 +69,7 @@ def test_decisions_have_times_and_reasons(ping_counters, tmp_path):
     rows = list(csv.DictReader((tmp_path / "out.csv").read_text().splitlines()))
     times = [float(row["time_s"]) for row in rows]
     assert times == sorted(times)
-    assert {row["power_save"] for row in rows} == {"on", "off"}
+    assert {(row["power_save"], row["means"]) for row in rows} >= {("on", "frames"), ("on", "")}
     assert all(row["reason"] for row in rows)
 
 
@@ -79,10 +86,24 @@ def test_no_mistake_costs_a_file(pings, tmp_path):
 def test_compare_all(pings, hardware, beyond):
     report = json.loads(ctl("compare", pings, "--all", "--json", "--hardware", hardware).stdout)
     (trace,) = report["traces"]
-    assert trace["policies"].keys() == BASELINES | {"wifiadapt"}
+    assert trace["policies"].keys() == BASELINES | {"wifiadapt"} | (
+        {"on-200ms"} if not beyond else set()
+    )
     assert all(score.keys() >= SCORE_KEYS for score in trace["policies"].values())
     assert trace["policies"]["best-hold"]["cost"] <= trace["policies"]["fixed-hold"]["cost"]
     assert len(trace["beyond_hardware"]) == beyond
+
+
+def test_a_year_of_silence_is_not_played_wake_by_wake(tmp_path):
+    scores = []
+    for days in (0.01, 365):
+        (path := tmp_path / "far.csv").write_text(
+            f"time_s,direction,bytes\n0,rx,9\n{days * 86400},rx,9\n"
+        )
+        scores.append(json.loads(ctl("compare", path, "--all", "--json").stdout)["mean"])
+    for name in ("wifiadapt", "hifi-wifi"):
+        for key in ("energy", "wakes_per_s"):
+            assert scores[1][name][key] == pytest.approx(scores[0][name][key], abs=0.015)
 
 
 def test_compare_and_the_dry_run_agree(pings, ping_counters):

@@ -4,11 +4,12 @@ import errno
 
 import pytest
 
-from tests.standin.kernel import IFINDEX, Kernel, attribute, generic, u16, u32
+from tests.standin.kernel import IFINDEX, Kernel, attribute, u16
 from wifiadapt.linux import power_source
 from wifiadapt.linux.events import Change, WifiEvents
 from wifiadapt.linux.nl80211 import Nl80211
 from wifiadapt.linux.rivals import Effect, find_writers, late_switch_off
+from wifiadapt.policy.breaker import Ending
 
 BY_AP = attribute(71, b"")
 
@@ -23,28 +24,32 @@ def write_tree(root, files):
     ("command", "attributes", "change"),
     [
         (46, [u16(72, 0)], Change.CONNECTED),
-        (46, [u16(72, 17)], Change.LEFT),
+        (46, [u16(72, 17)], Ending.LEFT),
         (47, [], Change.CONNECTED),
-        (48, [u16(54, 3)], Change.LEFT),
-        (48, [u16(54, 2)], Change.LEFT),
-        (48, [u16(54, 4)], Change.DROPPED),
-        (48, [], Change.DROPPED),
-        (48, [u16(54, 3), BY_AP], Change.LEFT),
-        (48, [u16(54, 2), BY_AP], Change.DROPPED),
+        (48, [u16(54, 3)], Ending.LEFT),
+        (48, [u16(54, 2)], Ending.LEFT),
+        (48, [u16(54, 4)], Ending.DROPPED),
+        (48, [], Ending.DROPPED),
+        (48, [u16(54, 3), BY_AP], Ending.LEFT),
+        (48, [u16(54, 2), BY_AP], Ending.DROPPED),
+        (48, [u16(54, 1)], Ending.UNEXPLAINED),
+        (39, [attribute(299, b"")], Ending.DROPPED),
         (8, [], Change.INTERFACES),
     ],
 )
 def test_events(command, attributes, change):
     kernel = Kernel()
-    events = WifiEvents(kernel, Nl80211(kernel))
-    kernel.queue += [generic(37), generic(command, u32(3, IFINDEX), *attributes)]
+    events = WifiEvents(kernel.events, Nl80211(kernel))
+    kernel.announce(39)
+    kernel.announce(command, *attributes)
     assert events.read() == [(change, IFINDEX)]
 
 
 def test_lost_events_are_reported_after_those_that_came():
     kernel = Kernel()
-    events = WifiEvents(kernel, Nl80211(kernel))
-    kernel.queue += [OSError(errno.ENOBUFS, "lost"), generic(47, u32(3, IFINDEX))]
+    events = WifiEvents(kernel.events, Nl80211(kernel))
+    kernel.events.post(OSError(errno.ENOBUFS, "lost"))
+    kernel.announce(47)
     assert [event.change for event in events.read()] == [Change.CONNECTED, Change.UNKNOWN]
 
 

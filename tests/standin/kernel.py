@@ -4,12 +4,14 @@ It checks requests as net/wireless/nl80211.c and brcmfmac's vendor.c do, and has
 """
 
 import errno
+import socket
 import struct
 from collections import deque
 
 FAMILY = 31
 IFINDEX = 7
 BSSID = bytes.fromhex("020000000100")
+WDEV = 1 << 32 | 1
 NESTED = 0x8000
 
 
@@ -46,23 +48,81 @@ def refuse(code):
     raise OSError(code, "refused by the stand-in")
 
 
+class Mailbox:
+    """The receiving side of a socket, which is readable in a real epoll while something waits."""
+
+    def __init__(self):
+        self.queue = deque()
+        self._bell, self._button = socket.socketpair()
+
+    def post(self, item):
+        if not self.queue:
+            self._button.send(b".")
+        self.queue.append(item)
+
+    def fileno(self):
+        return self._bell.fileno()
+
+    def setsockopt(self, *arguments):
+        pass
+
+    def recv(self, size=None):
+        if not self.queue:
+            raise BlockingIOError
+        if len(self.queue) == 1:
+            self._bell.recv(1)
+        if isinstance(item := self.queue.popleft(), OSError):
+            raise item
+        return item
+
+    def close(self):
+        self._bell.close()
+        self._button.close()
+
+    __del__ = close
+
+
 class Kernel:
     """Takes the place of a generic netlink socket, with one mac80211 station behind it."""
 
-    def __init__(self, ifindex=IFINDEX, name="wlan0"):
+    driver = "iwlwifi"
+
+    def __init__(self, ifindex=IFINDEX, name="wlan0", **habits):
         self.ifindex, self.name = ifindex, name
         self.power_save = True
         self.connected = True
-        self.lists_peers = True
-        self.ssid = b"home"
+        self.ssid, self.bssid = b"home", BSSID
         self.dtim = 2
+        self.iftype = 2  # or None, while the radio is in another namespace
         self.set_error = None
         self.toggles = 0
         self.vendor_commands = []
         self.queue = deque()
+        self.events = Mailbox()
+        self.on_request = lambda command: None  # may raise, take time or change the state
+        self.on_change = lambda: None  # called just before the radio's behaviour changes
+        # What real drivers do, and the simulated one does not.
+        self.peers = "listed"  # or "tdls", "none", "refused"
+        self.reports_dtim = True
+        self.restarts_timer = True
+        self.call_s = 0
+        self.failing_every = 0
+        assert habits.keys() <= vars(self).keys() | {"driver"}
+        vars(self).update(habits)
 
-    def setsockopt(self, *arguments):
-        pass
+    @property
+    def dozes(self):
+        return self.power_save
+
+    @property
+    def timer_s(self):
+        return 0.1
+
+    def listen_beacons(self):
+        return self.dtim
+
+    def announce(self, command, *attributes):
+        self.events.post(generic(command, u32(3, self.ifindex), *attributes))
 
     def recv(self, size):
         if not self.queue:
@@ -76,6 +136,7 @@ class Kernel:
         assert length == len(data)
         assert flags & 1, "the kernel ignores what is not a request"
         try:
+            self.on_request(data[16])
             self.queue += self._answer(family, data[16], split_attributes(data[20:]))
         except OSError as error:
             code = struct.pack("i", -error.errno)
@@ -87,6 +148,7 @@ class Kernel:
     def switch(self, on):
         """What `iw set power_save` does."""
         if on != self.power_save:
+            self.on_change()
             self.power_save = on
             self.toggles += 1
             self._driver_switched()
@@ -105,22 +167,32 @@ class Kernel:
         if command == 1:
             return self._wiphy(split=174 in attributes)
         if command == 5:
-            name, ssid = attribute(4, self.name.encode() + b"\0"), attribute(52, self.ssid)
-            return [generic(7, u32(3, self.ifindex), name, u32(1, 0), u32(5, 2), ssid)]
-        if attributes.get(3) != struct.pack("I", self.ifindex):
+            ssid = attribute(52, self.ssid) if self.connected else b""
+            facts = attribute(4, self.name.encode() + b"\0"), attribute(153, struct.pack("Q", WDEV))
+            reply = generic(
+                7, u32(3, self.ifindex), u32(1, 0), u32(5, self.iftype or 0), *facts, ssid
+            )
+            return [reply] if self.iftype else [] if 3 not in attributes else refuse(errno.ENODEV)
+        if attributes.get(3) != struct.pack("I", self.ifindex) or not self.iftype:
             refuse(errno.ENODEV)
         if command == 17:
-            if not self.lists_peers:
+            if self.peers == "refused":
                 refuse(errno.EOPNOTSUPP)
-            timing = attribute(15, attribute(4, bytes([self.dtim])) + u16(5, 100))
-            peer = generic(19, attribute(6, BSSID), attribute(21, timing))
-            return [peer] if self.connected else []
+            dtim = attribute(4, bytes([self.dtim * self.reports_dtim]))
+            flags = attribute(17, struct.pack("II", 0x7E, 0x40 * (self.peers == "tdls") | 2))
+            facts = attribute(21, attribute(15, dtim + u16(5, 100)) + flags)
+            peer = generic(19, attribute(6, self.bssid), facts)
+            return [peer] if self.connected and self.peers != "none" else []
+        if command == 32:
+            joined = attribute(1, self.bssid) + u16(4, 100) + u32(9, 1) * self.connected
+            heard = attribute(1, bytes(6)) + u16(4, 300)
+            return [generic(34, attribute(47, each)) for each in (heard, joined)]
         if command == 61:
             if attributes.get(93) not in (struct.pack("I", 0), struct.pack("I", 1)):
                 refuse(errno.EINVAL)
             on = any(attributes[93])
-            if self.set_error and on != self.power_save:
-                refuse(self.set_error)
+            if (self.set_error or self.iftype != 2) and on != self.power_save:
+                refuse(self.set_error or errno.EOPNOTSUPP)
             self.switch(on)
             return []
         if command == 62:
@@ -144,23 +216,34 @@ class Kernel:
 class PiKernel(Kernel):
     """The same with brcmfmac, and firmware behind it."""
 
-    def __init__(self, **options):
+    driver = "brcmfmac"
+
+    def __init__(self, default_timer_ms=2000, **options):
         super().__init__(**options)
+        self.default_timer_ms = default_timer_ms
         self.vendor_commands = [(0x001018, 1)]
         self.writes = []
         self.fault = lambda name, is_write: None  # may raise, or return True to ignore a write
         self.restart_firmware()
 
     def restart_firmware(self):
-        self.variables = {"pm2_sleep_ret": 2000, "bcn_li_bcn": 0, "bcn_li_dtim": 0}
-        self.variables["assoc_listen"] = 10
+        self.variables = {"bcn_li_bcn": 0, "bcn_li_dtim": 0, "assoc_listen": 10}
+        self._driver_switched()
+
+    @property
+    def dozes(self):
+        return self.variables["PM"] != 0
+
+    @property
+    def timer_s(self):
+        return self.variables["pm2_sleep_ret"] / 1000
 
     def listen_beacons(self):
         dtims, beacons = self.variables["bcn_li_dtim"], self.variables["bcn_li_bcn"]
         return dtims * self.dtim or beacons or self.dtim
 
     def _driver_switched(self):
-        self.variables["pm2_sleep_ret"] = 2000
+        self.variables |= {"PM": 2 * self.power_save, "pm2_sleep_ret": self.default_timer_ms}
 
     def _vendor(self, attributes):
         if (
@@ -183,17 +266,23 @@ class PiKernel(Kernel):
 
     def _firmware(self, command, is_write, buffer):
         raw_name, terminated, rest = buffer.partition(b"\0")
-        name = raw_name.decode()
-        if command != (263 if is_write else 262) or not terminated or name not in self.variables:
+        if command == (86 if is_write else 85):
+            name, rest = "PM", buffer
+        elif command == (263 if is_write else 262) and terminated and raw_name != b"PM":
+            name = raw_name.decode()
+        else:
+            refuse(errno.EBADE)
+        if name not in self.variables:
             refuse(errno.EBADE)
         ignored = self.fault(name, bool(is_write))
         if not is_write:
             return self.variables[name].to_bytes(4, "little") + buffer[4:]
         value = int.from_bytes(rest[:4], "little")
-        allowed = range(10, 2001, 10) if name == "pm2_sleep_ret" else range(256)
+        allowed = {"pm2_sleep_ret": range(10, 2001, 10), "PM": range(3)}.get(name, range(256))
         if len(rest) < 4 or value not in allowed:
             refuse(errno.EBADE)
         self.writes.append((name, value))
         if not ignored:
+            self.on_change()
             self.variables[name] = value
         return buffer

@@ -1,99 +1,195 @@
-"""One interface of the service on the stand-in kernel, with a clock that tests step."""
+"""The real Service on the stand-in kernel and air, with a clock that tests step."""
 
-from collections import deque
+import errno
+import json
+import math
+import os
 
-from tests.standin.kernel import IFINDEX, PiKernel
+from tests.standin.air import Air
+from tests.standin.kernel import Mailbox, attribute, refuse, u16
 from wifiadapt.config import Config
-from wifiadapt.daemon.interface import Circumstances, Interface
-from wifiadapt.daemon.memory import Choice, Memory
-from wifiadapt.daemon.platform import Parts
-from wifiadapt.daemon.service import HOUSEKEEPING_S
-from wifiadapt.daemon.status import OwnCost, status
-from wifiadapt.linux.brcmfmac import Brcmfmac
-from wifiadapt.linux.controls import Switch
+from wifiadapt.daemon.control import Peer, parse_request
+from wifiadapt.daemon.memory import Memory
+from wifiadapt.daemon.platform import DryRunPlatform, Platform
+from wifiadapt.daemon.service import Service
+from wifiadapt.daemon.waiting import Waiter
 from wifiadapt.linux.device import Device
-from wifiadapt.linux.nl80211 import Nl80211
-from wifiadapt.linux.undo import UndoLog
-from wifiadapt.policy.types import Observation
+
+PAST_THE_WINDOW_S = 301
+BY_ACCESS_POINT = attribute(71, b"")
+LEAVING, BEACON_LOSS, UNSPECIFIED = 3, 4, 1
+
+
+class Bell:
+    """A source of events that say only that something has changed."""
+
+    def __init__(self):
+        self.socket = Mailbox()
+
+    def ring(self):
+        self.socket.post(b"")
+
+    def changed(self):
+        return self.socket.recv() == b""
+
+
+def with_kernel(kind, kernel):
+    """A platform whose nl80211 is the stand-in."""
+    sockets = iter([kernel, kernel.events])
+    return type("StandIn", (kind,), {"open_socket": lambda self: next(sockets)})
+
+
+class TimeIsUp(Exception):
+    pass
+
+
+class SteppedWaiter(Waiter):
+    def __init__(self, machine):
+        super().__init__()
+        self._machine = machine
+
+    def wait(self, seconds):
+        machine = self._machine
+        # As epoll does, it rounds up to a millisecond. A turn takes some time too.
+        due = machine.now + math.ceil(max(seconds, 0) * 1000) / 1000 + 1e-5
+        while (ready := super().wait(0)) is None:
+            event = machine.air.next_event()
+            machine.now = max(machine.now, min(event, due, machine.stops_at))
+            if event <= machine.now:
+                machine.air.play_event()
+            elif due <= machine.now:
+                break
+            else:
+                raise TimeIsUp
+        machine.wakes += 1
+        assert machine.wakes < 1000 + 100 * machine.now, "the service is spinning"
+        return ready
 
 
 class Machine:
-    """Is also the interface's sensor and traffic socket."""
-
-    def __init__(self, kernel, directory, pci_id=None, **settings):
-        self.kernel, self.directory, self.pci_id = kernel, directory, pci_id
-        self.config = Config(**settings)
-        self.now = 100.0
-        self.traffic = self
-        self.nudges = self.wakes = 0
-        self._coming = deque()
+    def __init__(self, kernel, directory, bus_id=None, dry_run=False, **settings):
+        self.kernel, self.directory, self.bus_id = kernel, directory, bus_id
+        self.config = Config(**settings)  # or a ConfigError
+        self.now = self.stops_at = 100.0
+        self.suspended_s = self.wakes = self.requests = 0
+        self.on_mains = self.joining = False
+        self.up = self.has_socket = True
+        self.lasting_id = "b8:27:eb:00:00:01"
+        self.notices = []
+        self.air = Air(kernel, lambda: self.now)
+        self.service, self._dry_run = None, dry_run
+        kernel.on_request = self._on_request
         self.start()
 
     def start(self, boot="first"):
         """Start the service, as after a kill if it was running."""
-        self._coming.clear()  # the traffic socket is new
-        nl80211 = Nl80211(self.kernel)
-        (station,) = nl80211.stations()
-        on_pi = isinstance(self.kernel, PiKernel)
-        controls = (Brcmfmac if on_pi else Switch)(
-            nl80211, station, UndoLog(self.directory, IFINDEX)
+        if self.service:
+            self.service.stations._by_index.clear()
+            self.service.close()
+        while self.kernel.events.queue:
+            self.kernel.events.recv()
+        self.air.observe()
+        self.air.traffic = self.air if self.has_socket else None
+        self.power_events, self.name_events = Bell(), Bell()
+        memory = Memory(self.directory / "state.json", boot, self.now)
+        self.service = Service(
+            self._read_config, self.platform(), SteppedWaiter(self), memory, self._notify
         )
-        device = Device("brcmfmac" if on_pi else "iwlwifi", self.pci_id)
-        parts = Parts(device, controls, self, lambda: nl80211.link(IFINDEX))
-        self.shared = Circumstances(
-            self.config, Memory(self.directory / "state.json", boot, self.now)
-        )
-        self.interface = Interface(station.name, parts, self.shared, self.now)
-        self.interface.link_changed(self.now, settle=False)
-        self._housekeeping_at = self.now + HOUSEKEEPING_S
+        self.service.start()
 
-    def run(self, seconds, ping_every=None):
-        """Let time pass, waking the interface as the main loop would."""
-        end = self.now + seconds
+    def stop(self):
+        self.service.close()
+        self.service = None
+
+    def platform(self):
+        kind = with_kernel(DryRunPlatform if self._dry_run else Platform, self.kernel)
+        platform = kind([] if self._dry_run else self.directory)
+        vars(platform).update(
+            now=lambda: self.now,
+            time_suspended=lambda: self.suspended_s,
+            on_mains=lambda: self.on_mains,
+            is_up=lambda ifindex: self.up,
+            is_joining=lambda ifindex: self.joining,
+            lasting_id=lambda ifindex: self.lasting_id,
+            identify=lambda name: Device(self.kernel.driver, self.bus_id),
+            open_sensor=lambda name: self.air,
+            name_events=lambda: self.name_events,
+            power_events=lambda: self.power_events,
+        )
+        return platform
+
+    def run(self, seconds, ping_every=None, size=98):
+        """Let time pass. Returns the delays of the packets that came meanwhile."""
         for number in range(round(seconds / ping_every) if ping_every else 0):
-            time = self.now + (number + 0.5) * ping_every
-            self._coming += [(time, True, 98), (time + 1e-4, False, 98)]
-        while (due := self._next_wake()) <= end:
-            self.now = max(self.now + 1e-3, due)
-            if self.now >= self._housekeeping_at:
-                self._housekeeping_at = self.now + HOUSEKEEPING_S
-            self.wakes += 1
-            self.interface.wake(self.now)
-        self.now = max(self.now, end)
+            self.air.expect(self.now + (number + 0.5) * ping_every, size)
+        self.stops_at, earlier = self.now + seconds, len(self.air.delays)
+        try:
+            while True:
+                self.service.turn()
+        except TimeIsUp:
+            return self.air.delays[earlier:]
 
-    def choose(self, mode, seconds=None):
-        choice = Choice(mode=mode, until=self.now + seconds if seconds else None)
-        self.shared.memory.choose(choice, self.config.mode, self.now)
-        self.interface.wake(self.now)
+    def download(self, seconds):
+        return self.run(seconds, ping_every=0.02, size=15_000)
 
-    def disconnect(self, dropped=False):
+    def awake_share(self, seconds, ping_every=None):
+        start, before = self.now, self.air.dozed_s()
+        self.run(seconds, ping_every)
+        return round(1 - (self.air.dozed_s() - before) / (self.now - start), 3)
+
+    def ask(self, command, uid=0, pid=None, **arguments):
+        request = parse_request(json.dumps({"command": command, **arguments}).encode())
+        reply = self.service.serve(request, Peer(pid or os.getpid(), uid), self.now)
+        return json.loads(json.dumps(reply))
+
+    def choose(self, mode, seconds=None, interface=None):
+        return self.ask("mode", mode=mode, seconds=seconds, interface=interface)
+
+    def reload(self, **settings):
+        self.config = Config(**settings)
+        self.service.reload(self.now)
+
+    def disconnect(self, reason=LEAVING, *attributes):
         self.kernel.connected = False
-        self.interface.link_lost(self.now, dropped)
+        self.kernel.announce(48, u16(54, reason), *attributes)
+        self.run(0)
 
     def connect(self):
         self.kernel.connected = True
-        self.interface.link_changed(self.now)
+        self.kernel.announce(46, u16(72, 0))
+        self.run(0)
+
+    def suspend(self, seconds):
+        self.now += seconds
+        self.suspended_s += seconds
+
+    def plug(self, on_mains):
+        self.on_mains = on_mains
+        self.power_events.ring()
+        self.run(0)
 
     def report(self):
-        self.interface.refresh(self.now)
-        return status([self.interface], [], self.config, OwnCost(self.now), self.now)
+        self.run(0.06)  # or the service would not ask the kernel again
+        return self.ask("status", uid=1000)
 
     def status(self):
         return self.report()["interfaces"][0]
 
-    def observe(self):
-        packets = []
-        while self._coming and self._coming[0][0] <= self.now:
-            packets.append(self._coming.popleft())
-        return Observation(self.now, packets, sum(size for _, inbound, size in packets if inbound))
+    def totals(self):
+        return self.status()["totals"]["day"]
 
-    def nudge(self, bssid):
-        self.nudges += 1
+    def _read_config(self):
+        if isinstance(self.config, Exception):
+            raise self.config
+        return self.config
 
-    def close(self):
-        pass
+    def _notify(self, message):
+        self.notices.append((self.now, message))
 
-    def _next_wake(self):
-        decision = self.interface.decision
-        due = min(decision.wake_at, self._housekeeping_at)
-        return min(due, self._coming[0][0]) if decision.wake_on_traffic and self._coming else due
+    def _on_request(self, command):
+        kernel = self.kernel
+        self.requests += 1
+        if command in (17, 61, 103):  # those that reach the driver
+            self.now += kernel.call_s
+            if kernel.failing_every and self.requests % kernel.failing_every == 0:
+                refuse(errno.EIO)

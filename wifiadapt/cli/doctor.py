@@ -10,11 +10,12 @@ from wifiadapt.config import ConfigError, load_config
 from wifiadapt.linux.brcmfmac import VARIABLES
 from wifiadapt.linux.device import identify
 from wifiadapt.linux.firmware import VENDOR_COMMAND, Firmware
-from wifiadapt.linux.nl80211 import Link, Nl80211, Station
+from wifiadapt.linux.nl80211 import Nl80211, Station
 from wifiadapt.linux.power_source import laptop_on_mains
 from wifiadapt.linux.rivals import find_writers, running_tools
 from wifiadapt.linux.survey import survey
 from wifiadapt.policy.fragile import FRAGILE_BY_PCI_ID
+from wifiadapt.policy.types import Link
 from wifiadapt.protocol import ControlError, ask
 
 Rows = list[tuple[str, str]]

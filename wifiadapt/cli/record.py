@@ -11,6 +11,7 @@ from contextlib import ExitStack, closing, suppress
 from pathlib import Path
 
 from wifiadapt.cli.common import Failure, complain, span
+from wifiadapt.cli.control import doubts_about_hold
 from wifiadapt.linux import clock
 from wifiadapt.linux.counters import NET_DIRECTORY, Counts
 from wifiadapt.linux.device import identify, open_controls
@@ -43,7 +44,7 @@ def record(arguments: argparse.Namespace) -> None:
         if name in stations:
             nl80211, station, link = stations[name]
             link_cells = [identify(name).hardware, link.dtim or "" if link else ""]
-            _hold_awake(nl80211, station, stack)
+            _hold_awake(nl80211, station, sensor, stack)
         writer = csv.writer(file, lineterminator="\n")
         writer.writerow(_COLUMNS)
         until = f"for {span(arguments.duration)}" if arguments.duration else "until Ctrl-C"
@@ -62,24 +63,23 @@ def _only_one(connected: list[str]) -> str:
     return connected[0]
 
 
-def _hold_awake(nl80211: Nl80211, station: Station, stack: ExitStack) -> None:
+def _hold_awake(nl80211: Nl80211, station: Station, sensor: Sensor, stack: ExitStack) -> None:
     """Traffic recorded while dozing already contains the access point's delay."""
     with suppress(OSError):
         try:
-            ask("hold")
-        except ControlError:
+            # Without the traffic socket, the service's frames could not be told from traffic.
+            doubts = doubts_about_hold(ask("hold", frameless=not sensor.traffic))
+        except ControlError as error:
             if os.geteuid() == 0:
                 # Through the undo log, so that the service puts it right even after a kill.
                 directory = Path(run_directory())
                 directory.mkdir(exist_ok=True)
-                controls = open_controls(nl80211, station, directory)
+                controls = open_controls(nl80211, station, identify(station.name), directory)
                 stack.callback(controls.restore)
                 controls.apply(Setting(power_save=False))
-        if nl80211.power_save(station.ifindex):
-            complain(
-                "power save stays on, so the recording will contain its delay; "
-                "to avoid that, start the service or run with sudo"
-            )
+            doubts = [str(error)] if nl80211.power_save(station.ifindex) else []
+        for doubt in doubts:
+            complain(f"the recording may contain the delay of power save: {doubt}")
 
 
 def _samples(sensor: Sensor, name: str, duration_s: float) -> Iterator[list[object]]:

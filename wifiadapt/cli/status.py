@@ -12,6 +12,12 @@ from wifiadapt.protocol import ControlError, ask
 _BARS = "▁▂▃▄▅▆▇█"
 _CLEAR_SCREEN = "\033[H\033[J"
 _EXPERTS_PER_LINE = 8
+_MEANS = {
+    "timer": "its timer",
+    "frames": "frames",
+    "firmware": "its firmware",
+    "switch": "the switch",
+}
 # What systemctl and init scripts give for a service that is not running.
 _NOT_RUNNING = 3
 
@@ -34,11 +40,11 @@ def status(arguments: argparse.Namespace) -> None:
 
 
 def status_lines(report: dict[str, Any]) -> list[str]:
-    rows = []
+    rows = [("Problem", problem) for problem in report["problems"]]
     for interface in report["interfaces"]:
         rows += [*_interface_rows(interface, report), ("", "")]
     rows += [("Interface", why) for why in report["refused"]]
-    if not rows:
+    if not (report["interfaces"] or report["refused"]):
         rows.append(("Interface", "no Wi-Fi station yet; waiting for one"))
     own = report["daemon"]
     cost = f"{own['cpu_percent']:.3f}% of a core, {own['memory_mib']:.0f} MiB"
@@ -67,6 +73,7 @@ def _interface_rows(interface: dict[str, Any], report: dict[str, Any]) -> list[t
         ("Power save", f"{wanted}, kernel reports {on_off(power_save['reported'])}"),
         ("Reason", interface["reason"]),
         *([("To adapt", interface["override"])] if interface["override"] else []),
+        *_means_rows(interface),
         ("Hold", f"{interface['hold_ms']} ms{timer}"),
         (
             "Polling time",
@@ -78,6 +85,15 @@ def _interface_rows(interface: dict[str, Any], report: dict[str, Any]) -> list[t
         ("Last hour", _totals(interface["totals"]["hour"])),
         ("Last day", _totals(interface["totals"]["day"])),
     ]
+
+
+def _means_rows(interface: dict[str, Any]) -> list[tuple[str, str]]:
+    rows = []
+    if means := interface["means"]:
+        rows.append(("Awake by", f"{_MEANS[means]}: {interface['means_why']}"))
+    if left_s := interface["owners_window_s"]:
+        rows.append(("Switch", f"left to its owner's scripts for another {span(left_s)}"))
+    return rows
 
 
 def _network(interface: dict[str, Any]) -> str:

@@ -1,5 +1,6 @@
 """The control socket. No client can block the service or make it grow."""
 
+import logging
 import os
 import socket
 import struct
@@ -14,6 +15,8 @@ from wifiadapt.config import InterfaceName, Mode
 from wifiadapt.daemon.waiting import Waiter
 from wifiadapt.protocol import MAX_DURATION_S, MAX_REQUEST_BYTES, ControlError, encode
 
+log = logging.getLogger(__name__)
+
 # A real client sends its request as it connects, so when there are more the oldest is dropped.
 MAX_CLIENTS = 64
 SILENT_CLIENT_S = 10
@@ -25,6 +28,7 @@ class Request(BaseModel):
     command: Literal["status", "hold", "mode"]
     mode: Mode | None = None
     interface: InterfaceName | None = None
+    frameless: bool = False
     seconds: Annotated[float, Field(gt=0, le=MAX_DURATION_S)] | None = None
 
 
@@ -62,13 +66,13 @@ class ControlServer:
         self._serve = serve
         self._clients: dict[int, _Client] = {}  # oldest first
         self._listener = socket.socket(socket.AF_UNIX, socket.SOCK_STREAM | socket.SOCK_NONBLOCK)
-        path.unlink(missing_ok=True)
-        self._listener.bind(os.fspath(path))
-        path.chmod(0o666)
-        self._listener.listen(socket.SOMAXCONN)
-        waiter.watch(self._listener.fileno(), self._accept)
+        self._listening = False
+        if error := self._listen():
+            log.error("no commands until %s can be made: %s", path, error.strerror)
 
-    def drop_silent(self, now: float) -> None:
+    def tend(self, now: float) -> None:
+        if not self._listening:
+            self._listen()
         for client in list(self._clients.values()):
             if now - client.since > SILENT_CLIENT_S:
                 self._drop(client)
@@ -79,6 +83,18 @@ class ControlServer:
         self._waiter.ignore(self._listener.fileno())
         self._listener.close()
         self._path.unlink(missing_ok=True)
+
+    def _listen(self) -> OSError | None:
+        try:
+            self._path.unlink(missing_ok=True)
+            self._listener.bind(os.fspath(self._path))
+        except OSError as error:
+            return error
+        self._path.chmod(0o666)
+        self._listener.listen(socket.SOMAXCONN)
+        self._waiter.watch(self._listener.fileno(), self._accept)
+        self._listening = True
+        return None
 
     def _accept(self, now: float) -> None:
         if len(self._clients) >= MAX_CLIENTS:

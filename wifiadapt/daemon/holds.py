@@ -3,8 +3,10 @@
 import ctypes
 import os
 from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
+from typing import NamedTuple
 
-from wifiadapt.daemon.control import Peer
 from wifiadapt.daemon.waiting import Waiter
 from wifiadapt.protocol import ControlError
 
@@ -21,28 +23,66 @@ def _pidfd_open(pid: int) -> int:
     return pidfd
 
 
+class _Hold(NamedTuple):
+    pidfd: int
+    frameless: bool
+    record: Path
+
+
 class Holds:
-    """Watches the process itself, since commands such as ssh close inherited descriptors."""
+    """Watches the process itself, since commands such as ssh close inherited descriptors.
 
-    def __init__(self, waiter: Waiter, on_change: Callable[[bool, float], None]) -> None:
-        self._waiter = waiter
-        self._on_change = on_change
-        self._pidfds: dict[int, int] = {}
+    An empty file for each hold carries it over a restart of the service.
+    """
 
-    def add(self, peer: Peer, now: float) -> None:
-        if peer.pid in self._pidfds:
+    def __init__(self, directory: Path, waiter: Waiter, on_end: Callable[[float], None]) -> None:
+        self._directory, self._waiter, self._on_end = directory, waiter, on_end
+        self._by_pid: dict[int, _Hold] = {}
+        for record in directory.glob("hold-*-*-*"):
+            pid, _, frameless = map(int, record.name.split("-")[1:])
+            with suppress(OSError):
+                if self._follow(pid, bool(frameless)) == record:
+                    continue
+                self._drop(pid)
+            record.unlink(missing_ok=True)
+
+    def kinds(self) -> set[bool]:
+        return {hold.frameless for hold in self._by_pid.values()}
+
+    def add(self, pid: int, frameless: bool) -> None:
+        if pid in self._by_pid:
             return
-        if len(self._pidfds) >= MAX_HOLDS:
-            raise ControlError(f"{MAX_HOLDS} commands already hold the radio awake")
+        if len(self._by_pid) >= MAX_HOLDS:
+            raise ControlError(f"no hold: {MAX_HOLDS} commands already hold the radio awake")
         try:
-            pidfd = self._pidfds[peer.pid] = _pidfd_open(peer.pid)
+            self._follow(pid, frameless).touch()
         except OSError as error:
-            raise ControlError(f"cannot follow the process: {error.strerror}") from error
-        self._waiter.watch(pidfd, lambda now: self._end(peer.pid, now))
-        self._on_change(True, now)
+            if pid not in self._by_pid:
+                raise ControlError(f"no hold: cannot follow it: {error.strerror}") from error
+            raise ControlError(
+                f"a restart of the service will end the hold: {self._directory}: {error.strerror}"
+            ) from error
 
-    def _end(self, pid: int, now: float) -> None:
-        pidfd = self._pidfds.pop(pid)
-        self._waiter.ignore(pidfd)
-        os.close(pidfd)
-        self._on_change(bool(self._pidfds), now)
+    def close(self) -> None:
+        for hold in self._by_pid.values():
+            os.close(hold.pidfd)
+
+    def _follow(self, pid: int, frameless: bool) -> Path:
+        pidfd = _pidfd_open(pid)
+        # From Linux 6.9 on, the inode tells this process from a later one with its number.
+        record = self._directory / f"hold-{pid}-{os.fstat(pidfd).st_ino}-{frameless:d}"
+        self._by_pid[pid] = _Hold(pidfd, frameless, record)
+
+        def ended(now: float) -> None:
+            self._drop(pid)
+            self._on_end(now)
+
+        self._waiter.watch(pidfd, ended)
+        return record
+
+    def _drop(self, pid: int) -> None:
+        hold = self._by_pid.pop(pid)
+        self._waiter.ignore(hold.pidfd)
+        os.close(hold.pidfd)
+        with suppress(OSError):  # the next start finds the process gone
+            hold.record.unlink()

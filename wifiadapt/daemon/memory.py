@@ -2,14 +2,13 @@
 
 import logging
 import math
-import os
-from contextlib import suppress
 from pathlib import Path
 from typing import Literal
 
 from pydantic import BaseModel, ValidationError
 
-from wifiadapt.config import Mode
+from wifiadapt.config import Config, Mode
+from wifiadapt.daemon.storage import replace_file
 from wifiadapt.policy.breaker import FORGIVEN_AFTER_S, Breaker
 
 log = logging.getLogger(__name__)
@@ -21,15 +20,23 @@ class Choice(BaseModel):
     """One `wifiadaptctl mode` command."""
 
     mode: Mode
-    interface: str | None = None
+    interface: str | None = None  # its name at the time
+    device: str | None = None  # its lasting id, once an interface of that name has been seen
     until: float | None = None
 
     @property
     def ends(self) -> float:
         return self.until or math.inf
 
-    def covers(self, interface: str | None) -> bool:
-        return self.interface in (None, interface)
+    def covers(self, device: str | None) -> bool:
+        return self.interface is None or (device is not None and device == self.device)
+
+
+class _LeftAlone(BaseModel):
+    """What the last good configuration kept us away from."""
+
+    paused: bool = False
+    all_but: list[str] = []
 
 
 class _File(BaseModel):
@@ -40,96 +47,115 @@ class _File(BaseModel):
     saved_at: float = 0
     choices: list[Choice] = []  # oldest first
     breakers: dict[str, Breaker] = {}  # by network name
+    left_alone: _LeftAlone = _LeftAlone()
 
 
 class Memory:
-    """With no path, nothing is read or written."""
+    """With no path, nothing is read or written. No method fails; `problems` says what did."""
 
     def __init__(self, path: Path | None, boot_id: str, now: float) -> None:
         self._path = path
-        self._file = _load(path) if path else _File()
+        self._unusable: str | None = None
+        self._unsaved: str | None = None
+        self._keep_old_as: Path | None = None
+        self._file = self._load(path) if path else _File()
+        self.breakers = self._file.breakers
         if self._file.boot_id != boot_id:
             self._carry_over(boot_id, now)
 
-    def choice_for(self, interface: str, now: float) -> Choice | None:
+    @property
+    def problems(self) -> list[str]:
+        return [problem for problem in (self._unusable, self._unsaved) if problem]
+
+    def choice_for(self, device: str, now: float) -> Choice | None:
         """The newest choice that applies."""
         for choice in reversed(self._file.choices):
-            if choice.covers(interface) and now < choice.ends:
+            if choice.covers(device) and now < choice.ends:
                 return choice
         return None
 
-    def choose(self, choice: Choice, configured: Mode, now: float) -> None:
-        """Record a choice. OSError means that it applies but could not be saved."""
+    def recognise(self, name: str, device: str, now: float) -> None:
+        """Tie choices that only name an interface to the device that has the name now."""
+        for choice in self._file.choices:
+            if choice.interface == name and choice.device is None:
+                choice.device = device
+                self._save(now)
+
+    def choose(self, choice: Choice, configured: Mode | None, now: float) -> None:
         # An earlier choice stays if there is a time or an interface for which it will apply.
         choices = self._file.choices = [
             earlier
             for earlier in self._file.choices
-            if earlier.ends > (choice.ends if choice.covers(earlier.interface) else now)
+            if earlier.ends > (choice.ends if choice.covers(earlier.device) else now)
         ]
         # Choosing the configured mode for everything hands control back to the file.
-        if choice != Choice(mode=configured):
+        if not (configured and choice == Choice(mode=configured)):
             choices.append(choice)
         self._save(now)
+        self._unusable = None
 
-    def breaker_for(self, ssid: str) -> Breaker:
-        return self._file.breakers.get(ssid) or Breaker()
+    def note_config(self, config: Config, now: float) -> None:
+        left_alone = _LeftAlone(paused=config.mode == "pause", all_but=config.interfaces)
+        if left_alone != self._file.left_alone:
+            self._file.left_alone = left_alone
+            self._save(now)
 
-    def note_drop(self, ssid: str, now: float) -> None:
-        breakers = self._file.breakers
-        breakers.setdefault(ssid, Breaker()).note_drop(now)
-        if len(breakers) > MAX_NETWORKS:
-            del breakers[min(breakers, key=lambda name: breakers[name].last_trouble())]
-        self.checkpoint(now)
+    def safe_config(self) -> Config:
+        """For a file that cannot be read, which may have said that a radio must not doze."""
+        paused, names = self._file.left_alone.paused, self._file.left_alone.all_but
+        safe = {"mode": "pause" if paused else "awake", "interfaces": names}
+        return Config(vendor_controls=False).model_copy(update=safe)
 
     def checkpoint(self, now: float) -> None:
-        """Save how far each back-off has run. Failing to is no reason to stop."""
-        if not self._file.breakers:
-            return
-        self._file.breakers = {
-            ssid: breaker
-            for ssid, breaker in self._file.breakers.items()
-            if now - breaker.last_trouble() < FORGIVEN_AFTER_S
-        }
-        try:
+        """Save how far each back-off has run, and anything that could not be saved before."""
+        breakers = self.breakers
+        if breakers or self._unsaved:
+            latest_first = sorted(breakers, key=lambda ssid: -breakers[ssid].last_trouble())
+            for place, ssid in enumerate(latest_first):
+                if place >= MAX_NETWORKS or now - breakers[ssid].last_trouble() > FORGIVEN_AFTER_S:
+                    del breakers[ssid]
             self._save(now)
-        except OSError as error:
-            log.warning("cannot save %s: %s", self._path, error.strerror)
+
+    def retry(self, now: float) -> None:
+        if self._unsaved:
+            self._save(now)
 
     def _carry_over(self, boot_id: str, now: float) -> None:
         """After a reboot timed choices are over, and back-offs go on from where they were saved."""
         file = self._file
         file.boot_id = boot_id
         file.choices = [choice for choice in file.choices if choice.until is None]
-        file.breakers = {
-            ssid: breaker.shifted(now - file.saved_at) for ssid, breaker in file.breakers.items()
-        }
+        for ssid, breaker in self.breakers.items():
+            self.breakers[ssid] = breaker.shifted(now - file.saved_at)
         self.checkpoint(now)
 
     def _save(self, now: float) -> None:
         self._file.saved_at = now
-        if self._path:
-            self._path.parent.mkdir(mode=0o700, exist_ok=True)
-            draft = self._path.with_suffix(".new")
-            with draft.open("w", encoding="utf-8") as stream:
-                stream.write(self._file.model_dump_json(indent=2))
-                stream.flush()
-                os.fsync(stream.fileno())  # Pis lose power without warning
-            draft.replace(self._path)
+        if not self._path:
+            return
+        try:
+            replace_file(self._path, self._file.model_dump_json(indent=2), self._keep_old_as)
+        except OSError as error:
+            problem = (
+                f"cannot save {self._path} ({error.strerror}), so a restart would lose changes"
+            )
+            if not self._unsaved:
+                log.warning("%s", problem)
+            self._unsaved = problem
+        else:
+            self._unsaved = self._keep_old_as = None
 
-
-def _load(path: Path) -> _File:
-    try:
-        return _File.model_validate_json(path.read_bytes())
-    except FileNotFoundError:
-        return _File()
-    except ValidationError:
+    def _load(self, path: Path) -> _File:
+        try:
+            return _File.model_validate_json(path.read_bytes())
+        except FileNotFoundError:
+            return _File()
+        except (OSError, ValidationError) as error:
+            fault = (
+                f"cannot be read ({error.strerror})" if isinstance(error, OSError) else "is damaged"
+            )
+        self._unusable = f"{path} {fault}, so staying awake until `wifiadaptctl mode` is run"
+        self._keep_old_as = path.with_suffix(".damaged")
+        log.error("%s; it will be kept as %s", self._unusable, self._keep_old_as)
         # The lost choice may have been "awake" on a radio that must not doze.
-        kept = path.with_suffix(".damaged")
-        with suppress(OSError):
-            kept.write_bytes(path.read_bytes())
-        log.error(
-            "%s is damaged (a copy is %s), so staying awake until `wifiadaptctl mode` is run",
-            path,
-            kept,
-        )
         return _File(choices=[Choice(mode="awake")])

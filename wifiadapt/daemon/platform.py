@@ -1,19 +1,21 @@
-"""Where the service gets its stations and their parts: the real kernel, or a dry run's view."""
+"""All that the service knows of the machine: the real one, or a dry run's view of it."""
 
 import socket
 from collections.abc import Callable
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
-from wifiadapt.linux import netlink
+from wifiadapt.linux import clock, netdev, netlink, undo
 from wifiadapt.linux.controls import Controls, Pretend
-from wifiadapt.linux.device import Device, identify, open_controls
-from wifiadapt.linux.events import WifiEvents
-from wifiadapt.linux.nl80211 import Link, Nl80211, Station
+from wifiadapt.linux.device import Device, assumed_radio, identify, open_controls
+from wifiadapt.linux.events import NameEvents, PowerEvents, WifiEvents
+from wifiadapt.linux.nl80211 import Nl80211, Station
+from wifiadapt.linux.power_source import laptop_on_mains
 from wifiadapt.linux.sensor import Sensor
-from wifiadapt.linux.undo import discard_vanished
-from wifiadapt.policy.hardware import USUAL_BEACON_S, USUAL_DTIM, modelled_radio
+from wifiadapt.policy.hardware import MODELLED, USUAL_BEACON_S, USUAL_DTIM
+from wifiadapt.policy.types import Link
 
 _PRETENDED_LINK = Link("(not Wi-Fi)", bytes(6), USUAL_BEACON_S, USUAL_DTIM)
 
@@ -22,17 +24,32 @@ class Parts(NamedTuple):
     """What an Interface is made of."""
 
     device: Device
+    lasting_id: str
     controls: Controls
     sensor: Sensor
     read_link: Callable[[], Link | None]
+    send_frame: Callable[[bytes], None] | None
 
 
 class Platform:
     """The machine's Wi-Fi. `events` is None until the kernel has loaded its Wi-Fi stack."""
 
-    def __init__(self, run_directory: Path) -> None:
-        self._run_directory = run_directory
-        self._socket = netlink.open_socket()
+    # The rest of the machine. A test puts its own in their place.
+    now = staticmethod(clock.now)
+    time_suspended = staticmethod(clock.time_suspended)
+    on_mains = staticmethod(laptop_on_mains)
+    is_up = staticmethod(netdev.is_up)
+    is_joining = staticmethod(netdev.is_joining)
+    lasting_id = staticmethod(netdev.lasting_id)
+    identify = staticmethod(identify)
+    open_socket = staticmethod(netlink.open_socket)
+    open_sensor = Sensor
+    name_events = NameEvents
+    power_events = PowerEvents
+
+    def __init__(self, run_directory: Path | None) -> None:
+        self.run_directory = run_directory
+        self._socket = self.open_socket()
         self._nl80211: Nl80211 | None = None
         self.events: WifiEvents | None = None
 
@@ -46,56 +63,58 @@ class Platform:
         known, self._nl80211 = self._nl80211, nl80211
         if known and (known.family, known.groups) == (nl80211.family, nl80211.groups):
             return False
-        self.events = WifiEvents(netlink.open_socket(), nl80211)
+        self.events = WifiEvents(self.open_socket(), nl80211)
         return True
 
-    def stations(self, names: list[str]) -> list[Station]:
-        """The stations with these names, or with no names all of them."""
-        found = self._nl80211.stations() if self._nl80211 else []
-        return [station for station in found if not names or station.name in names]
+    def stations(self) -> list[Station]:
+        stations = self._nl80211.stations() if self._nl80211 else []
+        if self.run_directory:
+            undo.discard_oldest(self.run_directory, {station.wdev for station in stations})
+        return stations
 
     def open(self, station: Station) -> Parts:
-        controls = self.open_controls(station)
-        device, sensor = identify(station.name), Sensor(station.name)
-        return Parts(device, controls, sensor, lambda: self.link(station))
+        device, lasting_id = self.identify(station.name), self.lasting_id(station.ifindex)
+        controls = self.open_controls(station, device)
+        sensor = self.open_sensor(station.name)
+        send_frame = self.sender(sensor)
+        if not send_frame:
+            controls.radio = replace(controls.radio, frames=False)
+        return Parts(device, lasting_id, controls, sensor, lambda: self.link(station), send_frame)
 
-    def open_controls(self, station: Station) -> Controls:
-        assert self._nl80211
-        return open_controls(self._nl80211, station, self._run_directory)
+    def open_controls(self, station: Station, device: Device) -> Controls:
+        assert self._nl80211 and self.run_directory
+        return open_controls(self._nl80211, station, device, self.run_directory)
+
+    def sender(self, sensor: Sensor) -> Callable[[bytes], None] | None:
+        return sensor.traffic.nudge if sensor.traffic else None
 
     def link(self, station: Station) -> Link | None:
-        return self._nl80211.link(station.ifindex) if self._nl80211 else None
-
-    def tidy(self) -> None:
-        discard_vanished(self._run_directory, {index for index, _ in socket.if_nameindex()})
+        link = self._nl80211.link(station.ifindex) if self._nl80211 else None
+        return link._replace(joining=self.is_joining(station.ifindex)) if link else None
 
 
 class DryRunPlatform(Platform):
-    """Reads and never writes. Any interface that is named counts as a station."""
+    """Reads, and never writes or sends. Any interface that is named counts as a station."""
 
-    def __init__(self) -> None:
-        super().__init__(Path())
+    def __init__(self, names: list[str]) -> None:
+        super().__init__(None)
+        self._names = names
         self._not_wifi: list[Station] = []
 
-    def stations(self, names: list[str]) -> list[Station]:
-        real = super().stations(names)
+    def stations(self) -> list[Station]:
+        real = super().stations()
         self._not_wifi = []
-        for name in set(names) - {station.name for station in real}:
+        for name in set(self._names) - {station.name for station in real}:
             with suppress(OSError):
                 self._not_wifi.append(Station(socket.if_nametoindex(name), name))
         return real + self._not_wifi
 
-    def open(self, station: Station) -> Parts:
-        parts = super().open(station)
-        if parts.sensor.traffic:
-            parts.sensor.traffic.muted = True
-        return parts
+    def open_controls(self, station: Station, device: Device) -> Controls:
+        frames = assumed_radio(device.driver).frames
+        return Pretend(replace(MODELLED[device.hardware], frames=frames))
 
-    def open_controls(self, station: Station) -> Controls:
-        return Pretend(modelled_radio(identify(station.name).hardware, USUAL_DTIM))
+    def sender(self, sensor: Sensor) -> Callable[[bytes], None]:
+        return lambda bssid: None
 
     def link(self, station: Station) -> Link | None:
         return _PRETENDED_LINK if station in self._not_wifi else super().link(station)
-
-    def tidy(self) -> None:
-        pass

@@ -11,6 +11,7 @@ from wifiadapt.config import Config
 from wifiadapt.daemon.memory import Memory
 from wifiadapt.daemon.platform import DryRunPlatform, Platform
 from wifiadapt.daemon.service import Service
+from wifiadapt.daemon.waiting import Waiter
 from wifiadapt.linux import clock, undo
 
 log = logging.getLogger(__name__)
@@ -27,14 +28,15 @@ class StartupError(Exception):
 
 
 def serve(read_config: Callable[[], Config], verbose: bool) -> None:
-    read_config()  # a mistake in the file is the first thing to hear of
-    run_directory = _claim_run_directory()
+    # A person is told of a mistake in the file. Under systemd nobody may be there, and the radio
+    # may be one that must not doze, so the service runs on.
+    if not _under_systemd():
+        read_config()
+    platform = Platform(_claim_run_directory())
     notify = _start_logging(verbose)
     state_path = Path(os.environ.get("STATE_DIRECTORY", "/var/lib/wifiadapt"), "state.json")
     memory = Memory(state_path, clock.boot_id(), clock.now())
-    service = Service(read_config, Platform(run_directory), memory, notify)
-    service.listen(Path(protocol.socket_path()))
-    service.run()
+    Service(read_config, platform, Waiter(), memory, notify).run()
 
 
 def watch(read_config: Callable[[], Config]) -> None:
@@ -44,9 +46,9 @@ def watch(read_config: Callable[[], Config]) -> None:
         return read_config().model_copy(update={"mode": "adapt"})
 
     names = adapting().interfaces
-    platform = DryRunPlatform()
+    platform = DryRunPlatform(names)
     platform.connect()
-    if not platform.stations(names):
+    if not any(station.name in names or not names for station in platform.stations()):
         missing = f"no interface named {' or '.join(names)}" if names else "no Wi-Fi station found"
         raise StartupError(
             f"{missing}; name any interface with --interface, or give a recording",
@@ -54,21 +56,24 @@ def watch(read_config: Callable[[], Config]) -> None:
         )
     notify = _start_logging(verbose=True)
     log.info("dry run: nothing is changed; press Ctrl-C to stop")
-    Service(adapting, DryRunPlatform(), Memory(None, "", clock.now()), notify).run()
+    Service(adapting, DryRunPlatform(names), Waiter(), Memory(None, "", clock.now()), notify).run()
 
 
 def restore() -> None:
     """Put back what a killed service left."""
-    run_directory = _claim_run_directory()
+    platform = Platform(_claim_run_directory())
     _start_logging(verbose=False)
-    platform = Platform(run_directory)
+    restore_stations(platform)
+
+
+def restore_stations(platform: Platform) -> None:
+    assert platform.run_directory
     platform.connect()
-    platform.tidy()
-    for station in platform.stations([]):
-        if station.ifindex not in undo.pending(run_directory):
+    for station in platform.stations():
+        if station.wdev not in undo.pending(platform.run_directory):
             continue
         try:
-            platform.open_controls(station).restore()
+            platform.open_controls(station, platform.identify(station.name)).restore()
         except OSError as error:
             log.warning("%s: cannot restore power save: %s", station.name, error.strerror)
         else:
@@ -106,12 +111,16 @@ class _OneLine(logging.Formatter):
         return protocol.printable(super().formatMessage(record))
 
 
+def _under_systemd() -> bool:
+    return "NOTIFY_SOCKET" in os.environ and os.environ.get("SYSTEMD_EXEC_PID") == str(os.getpid())
+
+
 def _start_logging(verbose: bool) -> Callable[[str], object]:
     """Log to the journal under systemd, else to the terminal. Returns how to notify systemd."""
     handler: logging.Handler = logging.StreamHandler()
     handler.setFormatter(_OneLine("%(asctime)s.%(msecs)03d %(message)s", "%H:%M:%S"))
     notify: Callable[[str], object] = _nobody
-    if "NOTIFY_SOCKET" in os.environ and os.environ.get("SYSTEMD_EXEC_PID") == str(os.getpid()):
+    if _under_systemd():
         try:
             from systemd import daemon, journal
         except ImportError as error:

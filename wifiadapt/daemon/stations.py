@@ -7,9 +7,9 @@ from collections.abc import Iterator
 from wifiadapt.daemon.interface import Circumstances, Interface
 from wifiadapt.daemon.platform import Platform
 from wifiadapt.daemon.waiting import Waiter
-from wifiadapt.linux import clock
-from wifiadapt.linux.events import Change, NameEvents, WifiEvents
+from wifiadapt.linux.events import Change, WifiEvents
 from wifiadapt.linux.nl80211 import Station
+from wifiadapt.policy.breaker import Ending
 
 log = logging.getLogger(__name__)
 
@@ -24,7 +24,8 @@ class Stations:
         self._events: WifiEvents | None = None
         self._waiting_logged = False
         self.incomplete = False  # the last scan failed, so it is worth another
-        self._names = NameEvents()
+        self._first_names: dict[int, str] = {}  # by wdev: a rename takes no station off the list
+        self._names = platform.name_events()
         waiter.watch(self._names.socket.fileno(), self._on_name_events)
 
     def __iter__(self) -> Iterator[Interface]:
@@ -32,11 +33,10 @@ class Stations:
 
     def scan(self, now: float, settle: bool = True) -> None:
         """Bring the set of interfaces into line with the kernel's and the configuration's."""
-        names = self._shared.config.interfaces
         try:
             if self._platform.connect():
                 self._listen()
-            present = {station.ifindex: station for station in self._platform.stations(names)}
+            present = self._listed(self._platform.stations())
         except OSError as error:
             if not self.incomplete:
                 log.warning("cannot list the Wi-Fi interfaces: %s", error.strerror)
@@ -47,15 +47,16 @@ class Stations:
         for ifindex in self._by_index.keys() - present.keys():
             log.info("%s: gone, or no longer a station to steer", self._by_index[ifindex].name)
             self._remove(ifindex)
-        self._platform.tidy()
         for station in present.values():
             if station.ifindex not in self._by_index:
                 self._add(station, now, settle)
             elif (interface := self._by_index[station.ifindex]).name != station.name:
                 log.info("%s: renamed to %s", interface.name, station.name)
                 interface.name = station.name
-                interface.wake(now)
+                self._shared.memory.recognise(station.name, interface.lasting_id, now)
+                interface.take_orders(now)
         if not present and not self._waiting_logged:
+            names = self._shared.config.interfaces
             log.info(
                 "no Wi-Fi station%s yet; waiting", f" named {' or '.join(names)}" * bool(names)
             )
@@ -64,7 +65,7 @@ class Stations:
     def arm(self, interface: Interface) -> None:
         """Watch the traffic socket only while the interface wants to be woken by it."""
         if traffic := interface.sensor.traffic:
-            if interface.decision.wake_on_traffic:
+            if interface.steering.decision.wake_on_traffic:
                 self._waiter.watch(traffic.socket.fileno(), interface.wake)
             else:
                 self._waiter.ignore(traffic.socket.fileno())
@@ -72,6 +73,13 @@ class Stations:
     def close(self) -> None:
         for ifindex in list(self._by_index):
             self._remove(ifindex)
+
+    def _listed(self, stations: list[Station]) -> dict[int, Station]:
+        """Those that the configuration names, or did name before they were renamed."""
+        if names := self._shared.config.interfaces:
+            self._first_names |= {each.wdev: each.name for each in stations if each.name in names}
+            stations = [each for each in stations if self._first_names.get(each.wdev) in names]
+        return {station.ifindex: station for station in stations}
 
     def _listen(self) -> None:
         if self._events:
@@ -85,19 +93,23 @@ class Stations:
         try:
             parts = self._platform.open(station)
         except OSError as error:
-            unsupported = error.errno == errno.EOPNOTSUPP
-            self.incomplete |= not unsupported
+            self.incomplete = True
             # A new interface is often renamed under our hands, and that brings another scan.
-            vanished = error.errno in (errno.ENOENT, errno.ENODEV)
+            vanished = error.errno in (errno.ENOENT, errno.ENODEV, errno.ENXIO)
             if not vanished and station.ifindex not in self.refused:
+                unsupported = error.errno == errno.EOPNOTSUPP
                 cause = "its driver has no power save" if unsupported else error.strerror
                 self.refused[station.ifindex] = f"{station.name}: left alone: {cause}"
                 log.warning("%s", self.refused[station.ifindex])
             return
         self.refused.pop(station.ifindex, None)
-        interface = Interface(station.name, parts, self._shared, now)
-        self._by_index[station.ifindex] = interface
-        interface.link_changed(clock.now(), settle)
+        interface = self._by_index[station.ifindex] = Interface(
+            station.name, parts, self._shared, now
+        )
+        if settle:
+            interface.link_began(now)
+        else:
+            interface.wake(now)
 
     def _remove(self, ifindex: int) -> None:
         interface = self._by_index.pop(ifindex)
@@ -117,9 +129,11 @@ class Stations:
             if change is Change.UNKNOWN:
                 log.info("the kernel dropped events; reading every link anew")
                 for each in self:
-                    each.link_changed(now)
-            elif interface := self._by_index.get(ifindex or 0):
+                    each.link_began(now)
+            elif ifindex and (interface := self._by_index.get(ifindex)):
                 if change is Change.CONNECTED:
-                    interface.link_changed(now)
-                elif change is not Change.INTERFACES:
-                    interface.link_lost(now, dropped=change is Change.DROPPED)
+                    interface.link_began(now)
+                elif isinstance(change, Ending):
+                    # brcmfmac gives the same reason when the interface is taken down.
+                    down = change is Ending.UNEXPLAINED and not self._platform.is_up(ifindex)
+                    interface.link_ended(Ending.LEFT if down else change, now)

@@ -1,16 +1,17 @@
 """The answer to `wifiadaptctl status`."""
 
 import time
-from collections.abc import Iterable
 
 import psutil
 
 from wifiadapt import __version__
 from wifiadapt.config import Config
 from wifiadapt.daemon.interface import Interface
-from wifiadapt.policy.limits import TUNINGS_PER_MINUTE
+from wifiadapt.daemon.stations import Stations
+from wifiadapt.policy.limits import FRAMES_PER_SECOND, TUNINGS_PER_MINUTE
 from wifiadapt.policy.modes import State
-from wifiadapt.policy.types import NEVER
+from wifiadapt.policy.steering import Steering
+from wifiadapt.policy.types import NEVER, Means
 
 
 class OwnCost:
@@ -36,8 +37,8 @@ class OwnCost:
 
 
 def status(
-    interfaces: Iterable[Interface],
-    refused: Iterable[str],
+    stations: Stations,
+    problems: list[str],
     config: Config,
     cost: OwnCost,
     now: float,
@@ -47,17 +48,20 @@ def status(
         "loss": config.loss,
         "gamma": config.paper.gamma if config.loss == "paper" else config.gamma,
         "daemon": cost.report(now),
-        "interfaces": [_describe(interface, config, now) for interface in interfaces],
-        "refused": list(refused),
+        "interfaces": [_describe(interface, config, now) for interface in stations],
+        "refused": list(stations.refused.values()),
+        "problems": problems,
     }
 
 
 def _describe(interface: Interface, config: Config, now: float) -> object:
-    link, verdict, controls = interface.link, interface.verdict, interface.controls
+    steering, controls = interface.steering, interface.controls
+    link, verdict, decision = steering.link, steering.verdict, steering.decision
     radio, reported = controls.radio, controls.reported
-    belief = interface.policy.belief()
-    mode, mode_ends = interface.mode(now)
-    steering = verdict.state in (State.ADAPTING, State.AWAKE)
+    belief = steering.policy.belief()
+    mode, mode_ends = steering.orders.mode, steering.orders.mode_ends
+    wanted = decision.setting if verdict.state in (State.ADAPTING, State.AWAKE) else None
+    window_s = steering.association.window_ends - now
     polled_beacons = reported.listen_beacons or (link.dtim if link else 0)
     return {
         "name": interface.name,
@@ -70,13 +74,16 @@ def _describe(interface: Interface, config: Config, now: float) -> object:
         "mode": mode,
         "mode_reverts_in_s": round(mode_ends - now, 1) if mode_ends < NEVER else None,
         "state": verdict.state,
-        "reason": interface.decision.reason,
+        "reason": decision.reason,
         "override": verdict.override,
         "power_save": {
-            "wanted": interface.decision.setting.power_save if steering else None,
+            "wanted": wanted.power_save if wanted else None,
             "reported": reported.power_save,
             "found": controls.found,
         },
+        "means": decision.means,
+        "means_why": _why_that_means(steering),
+        "owners_window_s": round(window_s, 1) if steering.in_owners_window(now) else None,
         "hold_ms": round(belief.hold_s * 1000),
         "timer_ms": reported.timer_ms,
         "polling_ms": {
@@ -87,13 +94,30 @@ def _describe(interface: Interface, config: Config, now: float) -> object:
         "listen_interval": {
             "settable": radio.tunable,
             "why": controls.tuning_note,
-            "changes_last_minute": interface.controller.tunings.used(now),
+            "changes_last_minute": steering.keeper.tunings.used(now),
             "changes_cap": TUNINGS_PER_MINUTE,
         },
         "experts": [{"label": label, "weight": weight} for label, weight in belief.experts],
         "alpha": belief.alpha,
         "totals": {
-            "hour": interface.totals.since(now - 3600),
-            "day": interface.totals.since(now - 86_400),
+            "hour": steering.totals.since(now - 3600, now, connected=link is not None),
+            "day": steering.totals.since(now - 86_400, now, connected=link is not None),
         },
     }
+
+
+def _why_that_means(steering: Steering) -> str | None:
+    means, radio = steering.decision.means, steering.keeper.awake.radio
+    if means is Means.TIMER:
+        return "the radio's own timer is long enough" if radio.frames else "it is all that is left"
+    if means is Means.FRAMES:
+        return f"at most {FRAMES_PER_SECOND} a second, which leave the switch to its owner"
+    if means is Means.FIRMWARE:
+        return "it needs no frames, and leaves the switch to its owner"
+    if means is None:
+        return None
+    if steering.orders.mode == "awake":
+        return "it outlasts a restart of the firmware"
+    if not radio.frames:
+        return "frames cannot be sent, or do not keep this radio awake"
+    return "it lets the service sleep through a long time awake"

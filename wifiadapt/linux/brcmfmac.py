@@ -1,4 +1,4 @@
-"""The Raspberry Pi's radio: the switch, plus a timer and a listen interval in the firmware."""
+"""The Raspberry Pi's radio: the switch, and the firmware's timer, listen interval and mode."""
 
 import errno
 import logging
@@ -6,12 +6,12 @@ from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
 
-from wifiadapt.linux.controls import Switch, timed_radio
-from wifiadapt.linux.firmware import VENDOR_COMMAND, Firmware
-from wifiadapt.linux.nl80211 import Link, Nl80211, Station
+from wifiadapt.linux.controls import Switch
+from wifiadapt.linux.firmware import MODE, VENDOR_COMMAND, Firmware
+from wifiadapt.linux.nl80211 import Nl80211, Station
 from wifiadapt.linux.undo import UndoLog
-from wifiadapt.policy.hardware import BRCMFMAC_TIMER_S, USUAL_LISTEN_INTERVAL, Radio
-from wifiadapt.policy.types import Setting
+from wifiadapt.policy.hardware import USUAL_LISTEN_INTERVAL, Radio
+from wifiadapt.policy.types import Link, Setting
 
 log = logging.getLogger(__name__)
 
@@ -19,36 +19,42 @@ TIMER = "pm2_sleep_ret"
 EVERY_BEACONS = "bcn_li_bcn"
 EVERY_DTIMS = "bcn_li_dtim"  # overrides EVERY_BEACONS unless it is 0
 VARIABLES = (TIMER, EVERY_BEACONS, EVERY_DTIMS)
+# The values of MODE that the driver writes for power save off and on.
+_AWAKE, _DOZING = 0, 2
 # The chip was away, as around a suspend, so the next link may try again.
-_PASSING_ERRORS = {errno.EIO, errno.ENETDOWN, errno.ENODEV}
+_PASSING_ERRORS = {errno.EIO, errno.ENETDOWN, errno.ENODEV, errno.ENOSPC}
 
 
 class Brcmfmac(Switch):
     """Goes on as a plain switch, with the reason in `tuning_note`, if the firmware fails."""
 
-    def __init__(self, nl80211: Nl80211, station: Station, undo: UndoLog) -> None:
-        super().__init__(nl80211, station, undo)
+    def __init__(self, nl80211: Nl80211, station: Station, undo: UndoLog, radio: Radio) -> None:
+        super().__init__(nl80211, station, undo, radio)
         self._firmware = Firmware(nl80211, station.ifindex)
         self._values: dict[str, int] = {}  # as last read
         self._failure: int | None = None  # an errno
-        self.radio = Radio(timer_s=BRCMFMAC_TIMER_S)
         self.tuning_note = "not probed yet"
 
+    @property
+    def found(self) -> bool:
+        """An owner may have told the firmware itself to stay awake."""
+        return super().found and not (
+            self.reported.firmware_awake and MODE not in self._undo.values
+        )
+
     def take_link(self, link: Link, vendor_controls: bool) -> None:
-        self.radio = replace(timed_radio(self.radio, link), tunable=False)
+        self.radio = self.radio.on_link(link.beacon_s, link.dtim).without_vendor_controls()
         self._values.clear()
         if self._failure in _PASSING_ERRORS:
             self._failure = None
-        if not vendor_controls:
-            self.tuning_note = "vendor_controls = false"
-        elif self._failure is None:
-            self._guarded(lambda: self._probe(link))
+        if self._failure is None:
+            self._guarded(lambda: self._probe(link, vendor_controls))
         if not self.radio.tunable:
             self._put_back()
 
     def changed_outside(self) -> bool:
         if changed := super().changed_outside():
-            self._lose_timer()
+            self._note_toggle()
         return changed
 
     def audit(self) -> None:
@@ -61,44 +67,91 @@ class Brcmfmac(Switch):
         if self.radio.tunable and not self._undo.values.keys() >= set(VARIABLES):
             self._guarded(self._remember_all)  # before the switch, which overwrites the timer
         super().apply(setting)
-        if self.radio.tunable and setting.power_save:
+        if setting.power_save and setting.firmware_awake != self.reported.firmware_awake:
+            self._hold(setting.firmware_awake)
+        if self.radio.tunable and setting.dozes:
             self._guarded(lambda: self._tune(setting))
 
     def restore(self) -> None:
         try:
             super().restore()
+            if (mode := self._undo.values.get(MODE)) is not None and self.reported.power_save:
+                self._hold(mode == _AWAKE)
+            self._undo.forget(MODE)
         finally:
             self._put_back()
 
     def _switch(self, on: bool) -> None:
-        if on != self.reported.power_save:
-            self._lose_timer()
-        super()._switch(on)
+        before = self.reported.power_save
+        try:
+            super()._switch(on)
+        finally:
+            if self.reported.power_save != before:
+                self._note_toggle()
 
-    def _lose_timer(self) -> None:
-        """The driver writes its own timer at every toggle."""
+    def _note_toggle(self) -> None:
+        """The driver writes its own mode and timer at every toggle."""
+        self._undo.forget(MODE)
+        self._values.pop(MODE, None)
         self._values.pop(TIMER, None)
         self._report()
 
-    def _probe(self, link: Link) -> None:
+    def _hold(self, awake: bool) -> None:
+        """Do what the switch does, but leave the kernel's record, which shows the owner's wish."""
+        found = self._undo.values.get(MODE, self._values.get(MODE, _DOZING))
+        mode = _AWAKE if awake else found or _DOZING
+        try:
+            self._undo.remember(MODE, found, come_what_may=awake)
+            self._write(MODE, mode)
+        except OSError as error:
+            if not self._turned_off_meanwhile():
+                self._hold_by_switch(awake, error)
+        else:
+            if not awake and self._turned_off_meanwhile():
+                self._write(MODE, _AWAKE)  # we may have overwritten what the driver wrote for it
+        if mode == found:
+            self._undo.forget(MODE)
+        self._report()
+
+    def _turned_off_meanwhile(self) -> bool:
+        """Takes no note of it, so that the next look still counts an outside change."""
+        return not self._nl80211.power_save(self._station.ifindex)
+
+    def _hold_by_switch(self, awake: bool, error: OSError) -> None:
+        log.warning("%s: using the switch to stay awake (%s)", self._station.name, error.strerror)
+        self.radio = replace(self.radio, firmware_hold=False)
+        # The mode is in doubt now, and a toggle makes the driver write it.
+        self._switch(False)
+        self._switch(not awake)
+
+    def _probe(self, link: Link, vendor_controls: bool) -> None:
         if VENDOR_COMMAND not in self._nl80211.vendor_commands(self._station.wiphy):
             self.tuning_note = "this kernel's brcmfmac lists no vendor command"
             return
-        self._read_all()
-        # Sleep through no DTIM unless both its period and what was agreed are known.
+        own_timer_ms = self._undo.values.get(TIMER) or self._firmware.read(TIMER)
+        self.radio = replace(self.radio, timer_s=self.radio.timer_s_at(own_timer_ms))
+        if not vendor_controls:
+            self.tuning_note = "vendor_controls = false"
+            return
+        with suppress(OSError):
+            self._values[MODE] = self._firmware.read(MODE)
+        self._values |= {name: self._firmware.read(name) for name in VARIABLES}
+        # Sleep through no DTIM unless what was agreed is known.
         agreed = 1
-        if link.dtim:
-            with suppress(OSError):
-                agreed = min(self._firmware.read("assoc_listen"), USUAL_LISTEN_INTERVAL)
-        self.radio = replace(self.radio, tunable=True, listen_interval=agreed)
+        with suppress(OSError):
+            agreed = min(self._firmware.read("assoc_listen"), USUAL_LISTEN_INTERVAL)
+        self.radio = replace(
+            self.radio, tunable=True, firmware_hold=MODE in self._values, listen_interval=agreed
+        )
         self.tuning_note = "through brcmfmac's vendor command"
 
     def _read_all(self) -> None:
-        self._values = {name: self._firmware.read(name) for name in VARIABLES}
+        names = (*VARIABLES, MODE) if self.radio.firmware_hold else VARIABLES
+        self._values = {name: self._firmware.read(name) for name in names}
 
     def _remember_all(self) -> None:
-        self._read_all()
         for name in VARIABLES:
+            self._values[name] = self._firmware.read(name)
             self._undo.remember(name, self._values[name])
 
     def _tune(self, setting: Setting) -> None:
@@ -107,7 +160,7 @@ class Brcmfmac(Switch):
         dtims, odd_beacons = divmod(beacons, self.radio.dtim)
         if odd_beacons:
             wanted |= {EVERY_BEACONS: beacons, EVERY_DTIMS: 0}
-        else:
+        elif beacons != self.reported.listen_beacons:
             wanted |= {EVERY_DTIMS: dtims}
         for name, value in wanted.items():
             if self._values.get(name) != value:
@@ -143,15 +196,17 @@ class Brcmfmac(Switch):
 
     def _fall_back(self, error: OSError) -> None:
         if self._failure is None:
-            self.tuning_note = f"tuning failed ({error.strerror}), so only power save is switched"
+            self.tuning_note = f"tuning failed ({error.strerror}), so the firmware is left alone"
             log.warning("%s: %s", self._station.name, self.tuning_note)
         if self._failure is None or self._failure in _PASSING_ERRORS:
             self._failure = error.errno
-        self.radio = replace(self.radio, tunable=False)
+        self.radio = self.radio.without_vendor_controls()
 
     def _report(self) -> None:
-        values, dtim = self._values, self.radio.dtim
+        values, dtim, on = self._values, self.radio.dtim, self.reported.power_save
         beacons = None
         if EVERY_DTIMS in values:
-            beacons = values[EVERY_DTIMS] * dtim or values.get(EVERY_BEACONS) or None
-        self.reported = Setting(self.reported.power_save, values.get(TIMER), beacons)
+            beacons = values[EVERY_DTIMS] * dtim or values.get(EVERY_BEACONS) or dtim
+        # A hold of ours lasts until it is seen to have ended.
+        mode = values.get(MODE, _AWAKE if self._undo.values.get(MODE) else _DOZING)
+        self.reported = Setting(on, values.get(TIMER), beacons, on and mode == _AWAKE)

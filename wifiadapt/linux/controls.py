@@ -1,25 +1,23 @@
 """The small interface behind which every radio is steered, and its plainest form."""
 
 import errno
-from dataclasses import replace
 from typing import Protocol
 
-from wifiadapt.linux.nl80211 import Link, Nl80211, Station
+from wifiadapt.linux.nl80211 import Nl80211, Station
 from wifiadapt.linux.undo import UndoLog
-from wifiadapt.policy.hardware import USUAL_BEACON_S, Radio
-from wifiadapt.policy.types import Setting
+from wifiadapt.policy.hardware import Radio
+from wifiadapt.policy.types import Link, Reports, Setting
 
 
-class Controls(Protocol):
-    """Steers one radio. Methods raise OSError when the kernel refuses."""
+class Controls(Reports, Protocol):
+    """Steers one radio. `reported` is only ever what was read back. A refusal raises OSError."""
 
     radio: Radio
-    reported: Setting  # only ever what was read back
     tuning_note: str  # whether a listen interval can be set, and why
 
     @property
-    def found(self) -> bool:
-        """The last power-save state that someone else chose."""
+    def problem(self) -> str | None:
+        """What went wrong without stopping a change."""
 
     def take_link(self, link: Link, vendor_controls: bool) -> None:
         """Work out `radio` for a new link or configuration."""
@@ -36,28 +34,27 @@ class Controls(Protocol):
         """Put back all that was changed, by this process or by one that was killed."""
 
 
-def timed_radio(radio: Radio, link: Link) -> Radio:
-    """A radio with a link's timing. An unknown DTIM period counts as 1, so none is missed."""
-    return replace(radio, beacon_s=link.beacon_s or USUAL_BEACON_S, dtim=link.dtim or 1)
-
-
 class Switch:
     """Power save on or off, which is all that generic nl80211 offers."""
 
-    def __init__(self, nl80211: Nl80211, station: Station, undo: UndoLog) -> None:
+    def __init__(self, nl80211: Nl80211, station: Station, undo: UndoLog, radio: Radio) -> None:
         self._nl80211 = nl80211
         self._station = station
         self._undo = undo
-        self.radio = Radio()
+        self.radio = radio
         self.reported = Setting(nl80211.power_save(station.ifindex))
         self.tuning_note = "this driver has no control for it"
 
     @property
     def found(self) -> bool:
-        return bool(self._undo.values.get("power_save", self.reported.power_save))
+        return self._found_switch
+
+    @property
+    def problem(self) -> str | None:
+        return self._undo.problem
 
     def take_link(self, link: Link, vendor_controls: bool) -> None:
-        self.radio = timed_radio(self.radio, link)
+        self.radio = self.radio.on_link(link.beacon_s, link.dtim)
 
     def changed_outside(self) -> bool:
         expected = self.reported.power_save
@@ -73,19 +70,28 @@ class Switch:
         self._switch(setting.power_save)
 
     def restore(self) -> None:
-        self._switch(self.found)
+        self._switch(self._found_switch)
         self._undo.forget("power_save")
+
+    @property
+    def _found_switch(self) -> bool:
+        return bool(self._undo.values.get("power_save", self.reported.power_save))
 
     def _switch(self, on: bool) -> None:
         if on == self.reported.power_save:
             return
-        self._undo.remember("power_save", self.reported.power_save)
-        self._nl80211.set_power_save(self._station.ifindex, on)
-        if self._read_power_save() != on:
-            raise OSError(errno.EIO, "the kernel did not keep the setting")
-        # With nothing to undo, a later outside change survives even if this process is killed.
-        if on == self.found:
-            self._undo.forget("power_save")
+        self._undo.remember("power_save", int(not on), come_what_may=not on)
+        try:
+            self._nl80211.set_power_save(self._station.ifindex, on)
+            if self._read_power_save() != on:
+                raise OSError(errno.EIO, "the kernel did not keep the setting")
+        except OSError:
+            self._read_power_save()  # the change may have been made all the same
+            raise
+        finally:
+            # With nothing to undo, a later outside change survives even if this process is killed.
+            if self.reported.power_save == self._found_switch == on:
+                self._undo.forget("power_save")
 
     def _read_power_save(self) -> bool:
         on = self._nl80211.power_save(self._station.ifindex)
@@ -99,14 +105,15 @@ class Pretend:
 
     found = True
     tuning_note = "dry run"
+    problem = None
 
     def __init__(self, radio: Radio) -> None:
         self.radio = self._hardware = radio
         self.reported = Setting(power_save=True)
 
     def take_link(self, link: Link, vendor_controls: bool) -> None:
-        tunable = self._hardware.tunable and vendor_controls
-        self.radio = replace(timed_radio(self._hardware, link), tunable=tunable)
+        radio = self._hardware.on_link(link.beacon_s, link.dtim)
+        self.radio = radio if vendor_controls else radio.without_vendor_controls()
 
     def changed_outside(self) -> bool:
         return False

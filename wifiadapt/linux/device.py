@@ -8,6 +8,15 @@ from wifiadapt.linux.controls import Switch
 from wifiadapt.linux.counters import NET_DIRECTORY
 from wifiadapt.linux.nl80211 import Nl80211, Station
 from wifiadapt.linux.undo import UndoLog
+from wifiadapt.policy.hardware import NEWER_TIMER_S, Radio
+
+# The drivers that differ from mac80211's own power save, by the start of their names.
+_RADIOS = {
+    # The shorter of its two defaults, so that no hold ends early if the timer cannot be read.
+    "brcmfmac": Radio(timer_s=NEWER_TIMER_S),
+    # rtw88 and rtw89 doze by the amount of traffic, which our frames are too few to reach.
+    "rtw": Radio(frames=False),
+}
 
 
 class Device(NamedTuple):
@@ -31,7 +40,16 @@ def identify(name: str) -> Device:
     return Device(driver, fields.get("PCI_ID", "").lower() or None)
 
 
-def open_controls(nl80211: Nl80211, station: Station, run_directory: Path) -> Switch:
+def assumed_radio(driver: str) -> Radio:
+    """What a driver's radio can do, before anything is read from it."""
+    return next((radio for start, radio in _RADIOS.items() if driver.startswith(start)), Radio())
+
+
+def open_controls(
+    nl80211: Nl80211, station: Station, device: Device, run_directory: Path
+) -> Switch:
     """The controls of a station. The driver decides: others use Broadcom's OUI differently."""
-    kind = Brcmfmac if identify(station.name).hardware == "brcmfmac" else Switch
-    return kind(nl80211, station, UndoLog(run_directory, station.ifindex))
+    kind = Brcmfmac if device.hardware == "brcmfmac" else Switch
+    return kind(
+        nl80211, station, UndoLog(run_directory, station.wdev), assumed_radio(device.driver)
+    )

@@ -11,8 +11,8 @@ from wifiadapt.linux import nl80211_messages as nl
 from wifiadapt.linux.nl80211 import Nl80211
 
 VENDOR_COMMAND = (0x001018, 1)  # Broadcom's OUI, and BRCMF_VNDR_CMDS_DCMD
-_GET_VAR = 262
-_SET_VAR = 263
+MODE = "PM"  # no variable: it has commands of its own
+_GET_PM, _SET_PM, _GET_VAR, _SET_VAR = 85, 86, 262, 263
 _HEADER = struct.Struct("=IiIII")  # command, length, offset of the payload, whether a write, magic
 _VALUE = struct.Struct("<I")
 # A sound chip answers in milliseconds. The SDIO driver gives up on a stuck one after 2.5 s.
@@ -27,7 +27,7 @@ class Firmware:
         self._ifindex = ifindex
 
     def read(self, name: str) -> int:
-        answer = self._command(_GET_VAR, name, 0)
+        answer = self._command(name, 0, is_write=False)
         if len(answer) < _VALUE.size:
             raise OSError(errno.EBADMSG, f"{name}: the answer holds no value")
         value: int = _VALUE.unpack_from(answer)[0]
@@ -35,14 +35,16 @@ class Firmware:
 
     def write(self, name: str, value: int) -> None:
         """Write a value and read it back."""
-        self._command(_SET_VAR, name, value)
+        self._command(name, value, is_write=True)
         if (kept := self.read(name)) != value:
             raise OSError(errno.EBADE, f"{name}: wrote {value} and read back {kept}")
 
-    def _command(self, command: int, name: str, value: int) -> bytes:
-        payload = name.encode() + b"\0" + _VALUE.pack(value)
+    def _command(self, name: str, value: int, is_write: bool) -> bytes:
+        command, payload = _SET_PM if is_write else _GET_PM, _VALUE.pack(value)
+        if name != MODE:
+            command, payload = _SET_VAR if is_write else _GET_VAR, name.encode() + b"\0" + payload
         # The driver hands the firmware `length` bytes, for a write as well as for a read.
-        header = _HEADER.pack(command, len(payload), _HEADER.size, command == _SET_VAR, 0)
+        header = _HEADER.pack(command, len(payload), _HEADER.size, is_write, 0)
         started = time.monotonic()
         try:
             replies = self._nl80211.request(

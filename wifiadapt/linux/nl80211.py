@@ -3,10 +3,12 @@
 import os
 import socket
 import struct
+from contextlib import suppress
 from typing import Any, NamedTuple
 
 from wifiadapt.linux import netlink
 from wifiadapt.linux import nl80211_messages as nl
+from wifiadapt.policy.types import Link
 
 TIME_UNIT_S = 0.001024
 
@@ -17,15 +19,7 @@ class Station(NamedTuple):
     ifindex: int
     name: str
     wiphy: int = 0
-
-
-class Link(NamedTuple):
-    """An association. What the kernel does not know is 0 or empty."""
-
-    ssid: str
-    bssid: bytes
-    beacon_s: float
-    dtim: int
+    wdev: int = 0  # the same through renames, namespaces and changes of type, until a reboot
 
 
 class Nl80211:
@@ -41,6 +35,7 @@ class Nl80211:
                 reply.get_attr("IFINDEX"),
                 os.fsdecode(reply.get_attr("IFNAME").rstrip(b"\0")),
                 reply.get_attr("WIPHY"),
+                reply.get_attr("WDEV"),
             )
             for reply in self.request(nl.GET_INTERFACE, dump=True)
             if reply.get_attr("IFTYPE") == nl.IFTYPE_STATION and reply.get_attr("IFINDEX")
@@ -50,19 +45,24 @@ class Nl80211:
         """The present association. This asks the firmware, so call it on events only."""
         (interface,) = self.request(nl.GET_INTERFACE, ("IFINDEX", ifindex))
         ssid = interface.get_attr("SSID", b"").decode(errors="backslashreplace")
-        try:
+        with suppress(OSError):
             peers = self.request(nl.GET_STATION, ("IFINDEX", ifindex), dump=True)
-        except OSError:
-            # Some firmware cannot list its peers. The network's name still shows a link.
-            return Link(ssid, b"", 0, 0) if ssid else None
-        for peer in peers:
-            flags = peer.get_nested("STA_INFO", "STA_FLAGS")
-            if not (flags and flags["set"] & nl.STA_FLAG_TDLS_PEER):
+            # Some firmware flags the access point too as a direct link to another client.
+            if peer := min(peers, key=_is_direct_link, default=None):
                 beacon_s = _bss_parameter(peer, "BEACON_INTERVAL") * TIME_UNIT_S
-                return Link(
-                    ssid, peer.get_attr("MAC"), beacon_s, _bss_parameter(peer, "DTIM_PERIOD")
-                )
-        return None
+                dtim = _bss_parameter(peer, "DTIM_PERIOD")
+                return Link(ssid, peer.get_attr("MAC"), beacon_s, dtim)
+        if not ssid:
+            return None
+        # Some drivers list no peer. The kernel's own list of networks marks the one that is joined,
+        # where the name alone may be that of one still being tried.
+        with suppress(OSError):
+            for reply in self.request(nl.GET_SCAN, ("IFINDEX", ifindex), dump=True):
+                if reply.get_nested("BSS", "STATUS") == nl.BSS_ASSOCIATED:
+                    beacon_s = (reply.get_nested("BSS", "BEACON_INTERVAL") or 0) * TIME_UNIT_S
+                    return Link(ssid, reply.get_nested("BSS", "BSSID"), beacon_s, 0)
+            return None
+        return Link(ssid, b"", 0, 0)
 
     def power_save(self, ifindex: int) -> bool:
         (reply,) = self.request(nl.GET_POWER_SAVE, ("IFINDEX", ifindex))
@@ -91,3 +91,8 @@ class Nl80211:
 
 def _bss_parameter(peer: Any, name: str) -> int:
     return peer.get_nested("STA_INFO", "BSS_PARAM", name) or 0
+
+
+def _is_direct_link(peer: Any) -> bool:
+    flags = peer.get_nested("STA_INFO", "STA_FLAGS")
+    return bool(flags and flags["set"] & nl.STA_FLAG_TDLS_PEER)

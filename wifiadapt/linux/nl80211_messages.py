@@ -11,6 +11,8 @@ SET_INTERFACE = 6
 NEW_INTERFACE = 7
 DEL_INTERFACE = 8
 GET_STATION = 17
+GET_SCAN = 32
+DEAUTHENTICATE = 39
 CONNECT = 46
 ROAM = 47
 DISCONNECT = 48
@@ -19,6 +21,7 @@ GET_POWER_SAVE = 62
 VENDOR = 103
 
 IFTYPE_STATION = 2
+BSS_ASSOCIATED = 1
 STA_FLAG_TDLS_PEER = 1 << 6
 
 
@@ -30,16 +33,22 @@ class Message(genlmsg):  # type: ignore[misc]
         (5, "IFTYPE", "uint32"),
         (6, "MAC", "cdata"),
         (21, "STA_INFO", "station_info"),
+        (47, "BSS", "bss"),
         (52, "SSID", "cdata"),
         (54, "REASON_CODE", "uint16"),
         (71, "DISCONNECTED_BY_AP", "flag"),
         (72, "STATUS_CODE", "uint16"),
         (93, "PS_STATE", "uint32"),
+        (153, "WDEV", "uint64"),
         (174, "SPLIT_WIPHY_DUMP", "flag"),
         (195, "VENDOR_ID", "uint32"),
         (196, "VENDOR_SUBCMD", "uint32"),
         (197, "VENDOR_DATA", "cdata"),
+        (299, "RECONNECT_REQUESTED", "flag"),
     )
+
+    class bss(nla):  # type: ignore[misc]
+        nla_map = ((1, "BSSID", "cdata"), (4, "BEACON_INTERVAL", "uint16"), (9, "STATUS", "uint32"))
 
     class station_info(nla):  # type: ignore[misc]
         nla_map = ((15, "BSS_PARAM", "bss_param"), (17, "STA_FLAGS", "station_flags"))

@@ -1,7 +1,8 @@
 """A look at the machine's stations, for commands that run without the service."""
 
 from wifiadapt.linux import netlink
-from wifiadapt.linux.nl80211 import Link, Nl80211, Station
+from wifiadapt.linux.nl80211 import Nl80211, Station
+from wifiadapt.policy.types import Link
 
 
 def survey() -> list[tuple[Nl80211, Station, Link | None]]:

@@ -2,45 +2,55 @@
 
 from pathlib import Path
 
+# A radio that has gone may be back, as from another network namespace. Most never are.
+_ABSENT_KEPT = 32
+
 
 class UndoLog:
-    """One small file for each value of one interface, written before the value is changed."""
+    """One empty file for each value of one station, made before the value is changed.
 
-    def __init__(self, directory: Path, ifindex: int) -> None:
-        self._directory = directory
-        self._prefix = f"undo.{ifindex}"
-        self._paths: dict[str, Path] = {}  # kept, since making one costs as much as a toggle
-        self.values: dict[str, int] = {}
-        for path in directory.glob(f"{self._prefix}.*"):
-            # An empty file means a kill between creating and filling it, so before any change.
-            if text := path.read_text():
-                self.values[path.suffix[1:]] = int(text)
-            else:
-                path.unlink()
+    The name holds the value, so a record needs no space on a full disk and is never half written.
+    """
 
-    def remember(self, name: str, value: int) -> None:
-        """Keep a value, unless an earlier one is kept."""
-        if name not in self.values:
-            self._path(name).write_bytes(b"%d" % value)
-            self.values[name] = value
+    def __init__(self, directory: Path, wdev: int) -> None:
+        self._stem = directory / f"undo-{wdev}"
+        records = (path.name.split("-") for path in directory.glob(f"undo-{wdev}-*-*"))
+        self.values = {name: int(value) for _, _, name, value in records}
+        self._unsaved: dict[str, str] = {}
+
+    @property
+    def problem(self) -> str | None:
+        return next(iter(self._unsaved.values()), None)
+
+    def remember(self, name: str, value: int, come_what_may: bool = False) -> None:
+        """Keep a value, unless an earlier one is kept. A change that is safe to leave may go on."""
+        if name in self.values:
+            return
+        try:
+            self._path(name, value).touch()
+        except OSError as error:
+            cause = f"cannot write in {self._stem.parent}: {error.strerror}"
+            if not come_what_may:
+                raise OSError(error.errno, cause) from error
+            self._unsaved[name] = f"{cause}; if the service is killed, the radio will stay awake"
+        self.values[name] = value
 
     def forget(self, name: str) -> None:
-        if self.values.pop(name, None) is not None:
-            self._path(name).unlink(missing_ok=True)
+        value = self.values.pop(name, None)
+        if value is not None and not self._unsaved.pop(name, None):
+            self._path(name, value).unlink(missing_ok=True)
 
-    def _path(self, name: str) -> Path:
-        if name not in self._paths:
-            self._paths[name] = self._directory / f"{self._prefix}.{name}"
-        return self._paths[name]
+    def _path(self, name: str, value: int) -> Path:
+        return Path(f"{self._stem}-{name}-{value}")
 
 
 def pending(directory: Path) -> set[int]:
-    """The interfaces that have something to put back."""
-    return {int(path.name.split(".")[1]) for path in directory.glob("undo.*.*")}
+    """The stations that have something to put back."""
+    return {int(path.name.split("-")[1]) for path in directory.glob("undo-*-*-*")}
 
 
-def discard_vanished(directory: Path, present: set[int]) -> None:
-    """Drop what was kept for interfaces that no longer exist."""
-    for ifindex in pending(directory) - present:
-        for path in directory.glob(f"undo.{ifindex}.*"):
+def discard_oldest(directory: Path, present: set[int]) -> None:
+    """Bound what is kept for stations that have gone. The kernel numbers them in order."""
+    for wdev in sorted(pending(directory) - present)[:-_ABSENT_KEPT]:
+        for path in directory.glob(f"undo-{wdev}-*"):
             path.unlink()

@@ -22,7 +22,7 @@ class Association:
         self.read_at = NEVER  # when to read the link again; until then it is settling
         self.window_ends = now + OWNERS_WINDOW_S
         self.blinded = False  # we have had the switch off within the window, on this link
-        self._began_at = self._resumed_at = -NEVER
+        self._began_at, self._resumed_at = now, -NEVER
         self._lost: LostLink | None = None
 
     @property
@@ -32,24 +32,28 @@ class Association:
     def open_window(self, now: float) -> None:
         self.window_ends = now + OWNERS_WINDOW_S
 
+    def read_soon(self, now: float) -> None:
+        """Have the link read at once, unless it is still settling."""
+        if self.read_at == NEVER:
+            self.read_at = now
+
     def resume(self, now: float) -> None:
         self._resumed_at, self._lost = now, None
 
-    def begin(self, link: Link | None, now: float) -> bool:
-        """A link is new, or may be. Returns whether that shows the last one to have dropped."""
+    def begin(self, link: Link | None, now: float) -> Ending | None:
+        """A link is new, or may be. Returns how the last one ended, if this is its return."""
         self.link, self.read_at, self._began_at = link, now + SETTLE_S, now
         self.blinded = False
         self.open_window(now)
         lost, self._lost = self._lost, None
         if not (lost and link and lost.rejoined(link, now)):
-            return False
-        was_unexplained = lost.ending is Ending.UNEXPLAINED
+            return None
         if lost.dozed:
             breaker = self._breakers.setdefault(link.ssid, Breaker())
-            if was_unexplained:
+            if lost.ending is Ending.UNEXPLAINED:
                 breaker.note_drop(now)
             breaker.note_rejoin(now)
-        return was_unexplained
+        return lost.ending
 
     def settle(self, link: Link | None, now: float) -> None:
         """Take the link as it was read at `read_at`."""

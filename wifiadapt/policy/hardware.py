@@ -8,7 +8,7 @@ USUAL_DTIM = 2
 BEACON_WAKE_S = 0.003
 # mac80211 and the common laptop drivers doze after this much silence.
 USUAL_TIMER_S = 0.1
-# Broadcom's firmware takes these timers. Its driver asks for the longest, or in newer kernels 0.2 s.
+# Broadcom's firmware takes these timers. Its driver asks for the longest, or lately for 0.2 s.
 LONGEST_TIMER_S = 2.0
 NEWER_TIMER_S = 0.2
 TIMER_STEP_MS = 10

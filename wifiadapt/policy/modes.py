@@ -24,9 +24,9 @@ class Orders(NamedTuple):
 class State(StrEnum):
     ADAPTING = "adapting"
     AWAKE = "awake"
-    UNSUPPORTED = "unsupported"  # nothing is written
-    # In these the interface has the last value that someone else gave it.
     SETTLING = "settling"
+    UNSUPPORTED = "unsupported"
+    # In these four the interface has the last value that someone else gave it.
     WAITING = "waiting"  # for the owner's window to end, where only the switch would work
     LEFT_ALONE = "left_alone"
     PAUSED = "paused"

@@ -16,7 +16,7 @@ from wifiadapt.policy.keeper import Keeper
 from wifiadapt.policy.learner import Policy, learning_policy
 from wifiadapt.policy.modes import Facts, Orders, State, Verdict
 from wifiadapt.policy.totals import Totals
-from wifiadapt.policy.types import NEVER, Decision, Link, Means, Observation, Reports
+from wifiadapt.policy.types import NEVER, Decision, Link, Means, Observation, Reports, Setting
 
 # The kernel does not announce a change of power save, so it is polled: on any wake this long after
 # the last look, and at the latest after the second while traffic flows or the third in silence.
@@ -81,11 +81,14 @@ class Steering:
         self.orders = orders
         self._reconsider(retry=True)
 
-    def link_began(self, link: Link | None, now: float) -> None:
+    def link_began(self, link: Link | None, now: float) -> bool:
+        """Returns whether this tells more of a drop."""
         self.totals.count_to(now, connected=self.link is not None)
-        self.totals.tally.drops += self.association.begin(link, now)
+        ending = self.association.begin(link, now)
+        self.totals.tally.drops += ending is Ending.UNEXPLAINED
         self._frames_failed = 0
         self._reconsider(retry=True)
+        return ending is not None
 
     def link_read(self, link: Link | None, now: float) -> None:
         """The link at `association.read_at`, or one that is known to have settled."""
@@ -150,8 +153,7 @@ class Steering:
         elif means:
             decision = keeper.stay_awake(reason, now, means)
         else:
-            restore = state is not earlier.state and state is not State.UNSUPPORTED
-            decision = Decision(None if restore else self._reports.reported, reason)
+            decision = Decision(self._hands_off(earlier, now), reason)
         self.decision = self._with_checks(decision, observation)
         return self.decision
 
@@ -170,19 +172,28 @@ class Steering:
             self.association.blinded |= self.verdict.state is State.AWAKE
         return awake.radio != radio
 
+    def _hands_off(self, earlier: Verdict, now: float) -> Setting | None:
+        state, reported = self.verdict.state, self._reports.reported
+        if state is State.SETTLING:
+            # Only the switch is given back, since the owner's scripts run now.
+            hidden = self.in_owners_window(now) and self._reports.found
+            return reported._replace(power_save=True) if hidden else reported
+        return reported if state in (earlier.state, State.UNSUPPORTED) else None
+
     def _reconsider(self, retry: bool = False) -> None:
         self._verdict_lapses_at = -NEVER
         if retry:
             self._failure = self._failure[0], -NEVER
 
     def _follow_reports(self, now: float, ours: bool) -> None:
-        radio, awake = self._reports.radio, self.keeper.awake
+        radio, reported, awake = self._reports.radio, self._reports.reported, self.keeper.awake
         failing = self._frames_useless or self._frames_failed >= FRAME_FAILURES
         if failing or self.orders.frameless or (self.link and not self.link.bssid):
             radio = replace(radio, frames=False)
         if radio != awake.radio or not ours:
             self._reconsider()
-        self.keeper.note_setting(radio, self._reports.reported, now, ours)
+        if (radio, reported) != (awake.radio, awake.setting):
+            self.keeper.note_setting(radio, reported, now, ours)
 
     def _judge(self, now: float) -> None:
         """Find the verdict, and when it may change with no event to tell us."""

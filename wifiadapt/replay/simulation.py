@@ -19,8 +19,8 @@ from wifiadapt.replay.score import Score, delay_percentiles
 Event = tuple[float, bool, int, bool, int]
 Onlooker = Callable[[Policy, Observation, Decision], None]
 
-# A contender that has woken twice this often in one silence is taken to go on as in the second half.
-# For the busiest baseline that is after half an hour.
+# A contender that has woken twice this often in one silence is taken to go on as in the second
+# half. For the busiest baseline that is after half an hour.
 _STEADY_WAKES = 2000
 
 
