@@ -6,7 +6,7 @@ import pytest
 from tests.standin.kernel import Kernel, PiKernel
 from tests.standin.machine import Machine
 
-# A shell starts a background job with Ctrl-C ignored, and the commands under test would inherit that.
+# A shell starts a background job with Ctrl-C ignored, which the commands under test would inherit.
 signal.signal(signal.SIGINT, signal.default_int_handler)
 
 # What real drivers do, by kernel source and public reports.
