@@ -1,4 +1,4 @@
-"""Builds the guest's kernel, initrd and disk, once for each version of this file."""
+"""Builds the guest's kernel, initrd and disk, once for each version of their recipe."""
 
 import fcntl
 import hashlib
@@ -11,7 +11,7 @@ PACKAGES = """
     linux-image-amd64 initramfs-tools kmod udev systemd systemd-sysv dbus procps zstd
     hostapd wpasupplicant iw rfkill iproute2 iputils-ping iperf3 tcpdump network-manager tlp
     python3-numpy python3-psutil python3-pydantic python3-pyroute2 python3-systemd
-    python3-dpkt python3-tqdm python3-pytest
+    python3-dpkt python3-tqdm python3-pytest openssh-server openssh-client
 """.split()  # noqa: SIM905
 
 # The job arrives as a tar file on /dev/vda, and its results leave the same way.
@@ -36,7 +36,8 @@ CUSTOMISE = f"""
 mkdir -p /lab/results
 echo '{JOB_UNIT}' > /etc/systemd/system/lab-job.service
 systemctl enable lab-job
-systemctl disable NetworkManager wpa_supplicant tlp hostapd
+systemctl disable NetworkManager wpa_supplicant tlp hostapd ssh
+ssh-keygen -A
 systemctl mask getty.target systemd-rfkill.socket timers.target
 ln -s /dev/null /etc/udev/rules.d/85-tlp.rules
 rmdir /var/log/journal
@@ -47,6 +48,12 @@ printf 'nfit\\nnd_pmem\\next4\\ncrc32c_generic\\n' >> /etc/initramfs-tools/modul
 update-initramfs -u
 python3 -m compileall -q /usr/lib/python3*
 systemd-machine-id-setup
+"""
+
+BOOTSTRAP = f"""
+mmdebstrap --quiet --variant=apt --architectures=amd64 --include={",".join(PACKAGES)} \\
+    --aptopt='Acquire::Retries "3"' --customize-hook='chroot "$1" sh -ec "$CUSTOMISE"' \\
+    trixie tree.tar
 """
 
 PACK = """
@@ -62,7 +69,8 @@ def guest_image() -> Path:
     """The folder that holds `kernel`, `initrd` and `disk`."""
     cache = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "wifiadapt"
     cache.mkdir(parents=True, exist_ok=True)
-    image = cache / f"guest-{hashlib.sha256(Path(__file__).read_bytes()).hexdigest()[:12]}"
+    recipe = CUSTOMISE + BOOTSTRAP + PACK
+    image = cache / f"guest-{hashlib.sha256(recipe.encode()).hexdigest()[:12]}"
     with (cache / "guest.lock").open("w") as lock:
         fcntl.flock(lock, fcntl.LOCK_EX)
         if not image.exists():
@@ -75,17 +83,8 @@ def guest_image() -> Path:
 
 def _build(work: Path) -> None:
     subprocess.run(
-        [
-            "mmdebstrap",
-            "--quiet",
-            "--variant=apt",
-            "--architectures=amd64",
-            f"--include={','.join(PACKAGES)}",
-            '--aptopt=Acquire::Retries "3"',
-            '--customize-hook=chroot "$1" sh -ec "$CUSTOMISE"',
-            "trixie",
-            work / "tree.tar",
-        ],
+        ["sh", "-ec", BOOTSTRAP],
+        cwd=work,
         env=os.environ | {"CUSTOMISE": CUSTOMISE},
         stdin=subprocess.DEVNULL,
         check=True,
