@@ -157,7 +157,7 @@ def test_if_it_drops_under_frames_too_the_switch_takes_over(machine, kernel):
 class TestAFragileDevice:
     @pytest.fixture
     def machine(self, kernel, tmp_path):
-        return Machine(kernel, tmp_path, bus_id="10ec:b852")
+        return Machine(kernel, tmp_path, bus_id="pci:10ec:b852")
 
     def test_is_left_alone_unless_told(self, machine, kernel):
         machine.run(400, ping_every=0.5)

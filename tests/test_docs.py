@@ -14,7 +14,7 @@ from tests.standin.machine import Machine
 from wifiadapt.cli import ctl as ctl_command
 from wifiadapt.cli import service as service_command
 from wifiadapt.config import Config, Paper
-from wifiadapt.policy.fragile import FRAGILE_BY_PCI_ID
+from wifiadapt.policy.fragile import FRAGILE_BY_ID
 
 ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
@@ -101,8 +101,9 @@ def test_the_configuration_reference_matches_the_model():
 
 
 def test_the_fragile_devices_are_listed_with_their_sources():
-    rows = re.findall(r"^\| (.*?) \| `(\w{4}:\w{4})` \| .*\((.*)\)", text_of("hardware.md"), re.M)
-    assert {pci_id: (name, report) for name, pci_id, report in rows} == FRAGILE_BY_PCI_ID
+    row = r"^\| (.*?) \| `((?:pci|usb|sdio)(?::[0-9a-f]{4}){2})` \| .*\((.*)\)"
+    rows = re.findall(row, text_of("hardware.md"), re.M)
+    assert {bus_id: (name, report) for name, bus_id, report in rows} == FRAGILE_BY_ID
 
 
 def test_each_json_key_is_documented(tmp_path):

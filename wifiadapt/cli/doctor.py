@@ -14,7 +14,7 @@ from wifiadapt.linux.nl80211 import Nl80211, Station
 from wifiadapt.linux.power_source import laptop_on_mains
 from wifiadapt.linux.rivals import find_writers, running_tools
 from wifiadapt.linux.survey import survey
-from wifiadapt.policy.fragile import FRAGILE_BY_PCI_ID
+from wifiadapt.policy.fragile import FRAGILE_BY_ID
 from wifiadapt.policy.types import Link
 from wifiadapt.protocol import ControlError, ask
 
@@ -65,7 +65,7 @@ def _station_rows(
     timing = f"beacon {link.beacon_s * 1000:g} ms, DTIM {link.dtim}" if link else "not connected"
     rows = [
         ("Interface", station.name),
-        ("Driver", device.driver + (f", PCI {device.pci_id}" if device.pci_id else "")),
+        ("Driver", device.driver + (f", {device.bus_id}" if device.bus_id else "")),
         ("Link", timing),
         ("Power save", power_save),
     ]
@@ -74,7 +74,7 @@ def _station_rows(
         rows.append(("Firmware", _firmware_values(Firmware(nl80211, station.ifindex))))
     else:
         rows.append(("Controls", "power save on and off; no listen interval"))
-    if fragile := FRAGILE_BY_PCI_ID.get(device.pci_id or ""):
+    if fragile := FRAGILE_BY_ID.get(device.bus_id or ""):
         rows.append(("Fragile", f"{fragile.name}: {fragile.report}"))
     if steered:
         day = steered["totals"]["day"]

@@ -10,7 +10,7 @@ from wifiadapt.daemon.memory import Memory
 from wifiadapt.daemon.platform import Parts
 from wifiadapt.policy import modes
 from wifiadapt.policy.breaker import Ending
-from wifiadapt.policy.fragile import FRAGILE_BY_PCI_ID
+from wifiadapt.policy.fragile import FRAGILE_BY_ID
 from wifiadapt.policy.modes import Orders, State
 from wifiadapt.policy.steering import Steering
 from wifiadapt.policy.types import NEVER, Decision, Link, Observation
@@ -52,7 +52,7 @@ class Interface:
             shared.orders(self.lasting_id, now),
             now,
             shared.memory.breakers,
-            FRAGILE_BY_PCI_ID.get(self.device.pci_id or ""),
+            FRAGILE_BY_ID.get(self.device.bus_id or ""),
         )
         self.steering.association.read_soon(now)
         self.wake_at = now

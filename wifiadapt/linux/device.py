@@ -1,5 +1,6 @@
 """Which hardware stands behind an interface."""
 
+import re
 from pathlib import Path
 from typing import NamedTuple
 
@@ -21,7 +22,7 @@ _RADIOS = {
 
 class Device(NamedTuple):
     driver: str
-    pci_id: str | None
+    bus_id: str | None  # such as "pci:8086:272b"
 
     @property
     def hardware(self) -> str:
@@ -37,7 +38,11 @@ def identify(name: str) -> Device:
     except OSError:
         return Device("unknown", None)
     fields = dict(line.partition("=")[::2] for line in text.splitlines())
-    return Device(driver, fields.get("PCI_ID", "").lower() or None)
+    for bus, key in (("pci", "PCI_ID"), ("sdio", "SDIO_ID"), ("usb", "PRODUCT")):
+        # USB writes vendor/product/release, with no leading zeros.
+        if found := re.match(r"(\w+)[:/](\w+)", fields.get(key, "").lower()):
+            return Device(driver, f"{bus}:{found[1]:0>4}:{found[2]:0>4}")
+    return Device(driver, None)
 
 
 def assumed_radio(driver: str) -> Radio:
