@@ -5,6 +5,7 @@ import os
 from pathlib import Path
 
 from wifiadapt.cli.common import Failure, aligned, show
+from wifiadapt.cli.service_access import obstacle
 from wifiadapt.config import DEFAULT_PATH, Config, ConfigError, load_config
 from wifiadapt.policy.hardware import HARDWARE_NAMES, USUAL_DTIM, modelled_radio
 
@@ -16,7 +17,15 @@ def read_config(file: str | None) -> Config:
         raise Failure(error, os.EX_CONFIG) from error
 
 
+def require_readable_by_service() -> None:
+    if problem := obstacle(DEFAULT_PATH):
+        raise Failure(f"the service cannot read {DEFAULT_PATH}: {problem}", os.EX_CONFIG)
+
+
 def check_config(arguments: argparse.Namespace) -> None:
+    file = Path(arguments.file or DEFAULT_PATH).absolute()
+    if os.path.realpath(file) == os.path.realpath(DEFAULT_PATH):
+        require_readable_by_service()
     config = read_config(arguments.file)
     if arguments.quiet:
         return
@@ -24,6 +33,8 @@ def check_config(arguments: argparse.Namespace) -> None:
         verdict = f"{arguments.file or DEFAULT_PATH} is valid."
     else:
         verdict = f"{DEFAULT_PATH} does not exist, so the defaults apply."
+    if problem := obstacle(file):
+        verdict += f" The service could not read it there: {problem}."
     dtim = arguments.dtim or USUAL_DTIM
     rows = [["requested", *(f"{ms:g}" for ms in config.polling_times_ms)]]
     reasons = []
