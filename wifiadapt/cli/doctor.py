@@ -1,24 +1,30 @@
-"""`wifiadaptctl doctor`. It leaves out the link's name and address, since reports are public."""
+"""`wifiadaptctl doctor`. It leaves out networks' names and addresses, since reports are public."""
 
 import argparse
 import platform
+import re
+import textwrap
 from typing import Any
 
 from wifiadapt import __version__
-from wifiadapt.cli.common import aligned, on_off, show
-from wifiadapt.config import ConfigError, load_config
+from wifiadapt.cli.common import Failure, aligned, on_off, show
+from wifiadapt.cli.settings import read_config, require_readable_by_service
 from wifiadapt.linux.brcmfmac import VARIABLES
 from wifiadapt.linux.device import identify
 from wifiadapt.linux.firmware import VENDOR_COMMAND, Firmware
+from wifiadapt.linux.network_names import masked, saved_network_names
 from wifiadapt.linux.nl80211 import Nl80211, Station
 from wifiadapt.linux.power_source import laptop_on_mains
-from wifiadapt.linux.rivals import find_writers, running_tools
+from wifiadapt.linux.rivals import SEARCHED, Search, find_writers, running_tools
 from wifiadapt.linux.survey import survey
 from wifiadapt.policy.fragile import FRAGILE_BY_ID
 from wifiadapt.policy.types import Link
 from wifiadapt.protocol import ControlError, ask
 
 Rows = list[tuple[str, str]]
+
+# udev names a dongle's interface after its address.
+_ADDRESS_IN_NAME = re.compile(r"(?<=\bwlx)[0-9a-f]{12}")
 
 
 def doctor(arguments: argparse.Namespace) -> None:
@@ -34,29 +40,32 @@ def doctor(arguments: argparse.Namespace) -> None:
         ("Configuration", _configuration()),
         (
             "Power source",
-            "a laptop on mains" if laptop_on_mains() else "battery, or no system battery",
+            "a laptop on mains" if laptop_on_mains() else "battery, or not a laptop",
         ),
         ("Running", ", ".join(running_tools()) or "no known network or power tool"),
     ]
     stations = survey()
+    networks = saved_network_names() | {link.ssid for _, _, link in stations if link}
     for nl80211, station, link in stations:
-        rows += [("", ""), *_station_rows(nl80211, station, link, steered.get(station.name))]
+        rows += [("", ""), *_station_rows(nl80211, station, link)]
+        if station.name in steered:
+            rows += _steering_rows(steered[station.name], networks)
     if not stations:
         rows.append(("Interface", "no Wi-Fi station found"))
-    show([*aligned(rows), "", *_writer_lines()])
+    lines = [*aligned(rows), "", *_writer_lines(find_writers(), networks)]
+    show(_ADDRESS_IN_NAME.sub("<address>", line) for line in lines)
 
 
 def _configuration() -> str:
     try:
-        changed = load_config(None).model_dump(exclude_defaults=True)
-    except ConfigError as error:
+        require_readable_by_service()
+        changed = read_config(None).model_dump(exclude_defaults=True)
+    except Failure as error:
         return str(error)
     return ", ".join(f"{key} = {value}" for key, value in changed.items()) or "the defaults"
 
 
-def _station_rows(
-    nl80211: Nl80211, station: Station, link: Link | None, steered: dict[str, Any] | None
-) -> Rows:
+def _station_rows(nl80211: Nl80211, station: Station, link: Link | None) -> Rows:
     device = identify(station.name)
     try:
         power_save = f"kernel reports {on_off(nl80211.power_save(station.ifindex))}"
@@ -76,12 +85,16 @@ def _station_rows(
         rows.append(("Controls", "power save on and off; no listen interval"))
     if fragile := FRAGILE_BY_ID.get(device.bus_id or ""):
         rows.append(("Fragile", f"{fragile.name}: {fragile.report}"))
-    if steered:
-        day = steered["totals"]["day"]
-        rows.append(("Steering", f"mode {steered['mode']}; {steered['reason']}"))
-        rows.append(("Listen interval", steered["listen_interval"]["why"]))
-        rows.append(("Last day", f"drops {day['drops']}, outside changes {day['outside_changes']}"))
     return rows
+
+
+def _steering_rows(steered: dict[str, Any], networks: set[str]) -> Rows:
+    day = steered["totals"]["day"]
+    return [
+        ("Steering", f"mode {steered['mode']}; {masked(steered['reason'], networks)}"),
+        ("Listen interval", steered["listen_interval"]["why"]),
+        ("Last day", f"drops {day['drops']}, outside changes {day['outside_changes']}"),
+    ]
 
 
 def _firmware_values(firmware: Firmware) -> str:
@@ -93,14 +106,23 @@ def _firmware_values(firmware: Firmware) -> str:
         return str(error.strerror)
 
 
-def _writer_lines() -> list[str]:
-    writers, unreadable = find_writers()
-    lines = ["Other writers of power save:" if writers else "No other writer of power save found."]
-    for writer in writers:
-        lines.append(f"  {writer.tool}, {writer.path}:{writer.line_number}: {writer.line}")
+def _writer_lines(search: Search, networks: set[str]) -> list[str]:
+    lines = [
+        "Other writers of power save:" if search.writers else "No other writer of power save found."
+    ]
+    for writer in search.writers:
+        path = masked(str(writer.path), networks)
+        lines.append(f"  {writer.tool}, {path}:{writer.line_number}: {writer.setting}")
+        if writer.caller:
+            lines.append(f"    Called from {masked(str(writer.caller), networks)}.")
         lines.append(f"    This {writer.effect.value}.")
-    if writers:
-        lines.append("Where a tool sets one key twice, its later file wins.")
-    if unreadable:
-        lines.append(f"{len(unreadable)} files could not be read; run with sudo to include them.")
+        if writer.path.parent.name == "system-connections":
+            lines.append(f"    To see which profile: sudo grep -r powersave {writer.path.parent}")
+    if sum(writer.tool in ("NetworkManager", "netplan") for writer in search.writers) > 1:
+        lines.append("In NetworkManager a profile's setting wins, and then the later file's.")
+    lines += textwrap.wrap(f"Looked in {SEARCHED}.", 80)
+    if search.unreadable:
+        lines.append(f"Could not read {len(search.unreadable)} of these; run with sudo to see all.")
+    if search.cut_short:
+        lines.append("Scripts call too many others for all to be read.")
     return lines

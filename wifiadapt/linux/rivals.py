@@ -1,137 +1,130 @@
-"""Other programs that write power save, found in their configuration files."""
+"""Other programs that write power save, found in their files. Only `doctor` searches."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from enum import Enum
 from pathlib import Path
 from typing import NamedTuple
 
 import psutil
 
-from wifiadapt.linux.power_source import system_batteries
+from wifiadapt.linux.scripts import Scripts
+from wifiadapt.linux.system_files import Lines, SystemFiles
 
-# Anything larger is a program, not a script.
-_LARGEST_FILE_BYTES = 2**18
+SEARCHED = (
+    "the settings of NetworkManager, netplan, iwd, TLP and laptop-mode-tools; module options; "
+    "enabled units, udev rules, cron, rc.local, network and sleep hooks; and the scripts they call"
+)
 _PROCESSES = {"NetworkManager", "iwd", "wpa_supplicant", "tlp-pd", "tuned", "powertop", "hifi-wifi"}
-
-_TLP_ENABLED = "etc/systemd/system/multi-user.target.wants/tlp.service"
 
 
 class Effect(Enum):
-    """What a line does. Each value completes "This ..."."""
+    """What a setting does. Each value completes "This ..."."""
 
-    OFF = "turns it off, so mode auto leaves the radio alone; remove the line to adapt"
+    OFF = "turns it off, so mode auto leaves the radio alone; change it to adapt"
     ON = "turns it on, which lets wifiadapt adapt; no change is needed"
     EITHER = "may turn it on or off; mode auto adapts only while it is on"
     OFF_ON_MAINS = (
         "turns it off on mains, and always if there is no battery; mode auto leaves it so"
     )
     ON_ON_MAINS = "turns it on on mains, where on_mains then decides"
+    NEVER_DOZES = "keeps that driver's radio awake in every mode, whatever the kernel reports"
+    DOZES_LIGHTLY = "keeps that driver's radio out of its deepest sleep; wifiadapt still steers it"
 
 
 class Writer(NamedTuple):
     tool: str
     path: Path
     line_number: int
-    line: str
+    setting: str  # never the whole line, which may hold a network's name or its key
     effect: Effect
+    caller: Path | None = None
 
 
-class _Source(NamedTuple):
-    tool: str
-    patterns: tuple[str, ...]
-    effects: dict[str, Effect]  # by the first regular expression that a line matches
+class Search(NamedTuple):
+    writers: list[Writer]
+    unreadable: set[Path]
+    cut_short: bool
 
 
-_COMMAND = r"(set\s+power_save|iwconfig\s.*\spower|wireless-power)\s+"
-_COMMANDS = {
-    _COMMAND + "[\"']?off": Effect.OFF,
-    _COMMAND + "[\"']?on": Effect.ON,
-    _COMMAND: Effect.EITHER,
-    r"powertop\s.*--auto-tune": Effect.ON,
+# Regular expressions whose groups make up the setting.
+_Effects = dict[str, Effect]
+
+_GAP = r"""[\s"',]+"""  # a script may give a command as a list of strings
+_COMMAND = (
+    rf"(?:\b(set){_GAP}(power_save)|(?i:(iwconfig))\b[^;&|]*?{_GAP}(power)|(wireless-power)){_GAP}"
+)
+_NETWORK_MANAGER_KEY = r"""(?:^|wifi\.|wireless\.)(powersave)["']?\s*([=:]?)\s*["']?"""
+_NETWORK_MANAGER = {
+    _NETWORK_MANAGER_KEY + r"(2|disable)\b": Effect.OFF,
+    _NETWORK_MANAGER_KEY + r"(3|enable)\b": Effect.ON,
 }
-_NETWORK_MANAGER_KEY = r"^\s*((wifi|802-11-wireless)\.)?powersave\s*=\s*"
+_COMMANDS = {
+    _COMMAND + r"(off)\b": Effect.OFF,
+    _COMMAND + r"(on)\b": Effect.ON,
+    _COMMAND + r"(?![\s\"',]|o(?:n|ff)\b)(?=[\w$%{`])": Effect.EITHER,
+    r"(powertop)\s.*(--auto-tune)": Effect.ON,
+} | {f"(nmcli).*{pattern}": effect for pattern, effect in _NETWORK_MANAGER.items()}
+_MESSAGE = re.compile(r"(echo|printf|logger)\s[^;&|`(]*")
 
-# These two write before there is a link.
-_EARLY_SOURCES = (
-    _Source(
-        "NetworkManager",
-        (
-            "etc/NetworkManager/NetworkManager.conf",
-            "etc/NetworkManager/conf.d/*.conf",
-            "usr/lib/NetworkManager/conf.d/*.conf",
-            "run/NetworkManager/conf.d/*.conf",
-            "etc/NetworkManager/system-connections/*",
-            "run/NetworkManager/system-connections/*",
-        ),
+_IWD = {r"^(PowerSaveDisable)\s*(=)\s*(\S+)": Effect.OFF}
+_MODULE_OPTIONS = {
+    r"\b(iwlmvm|iwlmld)\b.*?\b(power_scheme=1)\b": Effect.NEVER_DOZES,
+    r"\b(rtw_power_mgnt=0)\b": Effect.NEVER_DOZES,
+    r"\b(fwlps=[0Nn])": Effect.NEVER_DOZES,
+    r"\b(disable_(?:ps_mode|lps_deep)=[1Yy])": Effect.DOZES_LIGHTLY,
+}
+
+
+class _PowerTool(NamedTuple):
+    """It acts once installed, by udev and sleep hooks, even if its unit is disabled."""
+
+    name: str
+    program: str
+    settings: tuple[str, ...]  # a key's last value wins
+    switched_off: str
+    effects: _Effects
+
+
+_POWER_TOOLS = (
+    _PowerTool(
+        "TLP",
+        "tlp",
+        ("usr/share/tlp/defaults.conf", "etc/tlp.d/*.conf", "etc/tlp.conf"),
+        r'TLP_ENABLE="?0',
         {
-            _NETWORK_MANAGER_KEY + "(2|disable)": Effect.OFF,
-            _NETWORK_MANAGER_KEY + "(3|enable)": Effect.ON,
+            r'^(WIFI_PWR_ON_AC)(=)"?(off)': Effect.OFF_ON_MAINS,
+            r'^(WIFI_PWR_ON_AC)(=)"?(on)': Effect.ON_ON_MAINS,
+            r'^(WIFI_PWR_ON_(?!AC)\w+)(=)"?(off)': Effect.OFF,
+            r'^(WIFI_PWR_ON_(?!AC)\w+)(=)"?(on)': Effect.ON,
         },
     ),
-    _Source("iwd", ("etc/iwd/main.conf",), {r"^\s*PowerSaveDisable\s*=\s*\S": Effect.OFF}),
-)
-_TLP = _Source(
-    "TLP",
-    ("usr/share/tlp/defaults.conf", "etc/tlp.d/*.conf", "etc/tlp.conf"),
-    {
-        r'^\s*WIFI_PWR_ON_AC="?off': Effect.OFF_ON_MAINS,
-        r'^\s*WIFI_PWR_ON_AC="?on': Effect.ON_ON_MAINS,
-        r'^\s*WIFI_PWR_ON_\w+="?off': Effect.OFF,
-        r'^\s*WIFI_PWR_ON_\w+="?on': Effect.ON,
-    },
-)
-_SCRIPTS = (
-    _Source("udev", ("etc/udev/rules.d/*.rules", "usr/lib/udev/rules.d/*.rules"), _COMMANDS),
-    _Source(
-        "script",
-        (
-            "etc/rc.local",
-            "etc/crontab",
-            "etc/cron.d/*",
-            "var/spool/cron/crontabs/*",
-            "etc/systemd/system/*.service",
-            "etc/systemd/system/*.d/*.conf",
-            "usr/lib/systemd/system/*.service",
-            "usr/lib/systemd/system-sleep/*",
-            "etc/network/interfaces",
-            "etc/network/interfaces.d/*",
-            "etc/network/if-up.d/*",
-            "etc/NetworkManager/dispatcher.d/*",
-            "etc/networkd-dispatcher/*/*",
-            "etc/dhcpcd.exit-hook",
-            "etc/pm/power.d/*",
-            "usr/local/*bin/*",
-        ),
-        _COMMANDS,
+    _PowerTool(
+        "laptop-mode-tools",
+        "laptop_mode",
+        ("etc/laptop-mode/conf.d/*.conf", "etc/laptop-mode/laptop-mode.conf"),
+        r'(ENABLE_LAPTOP_MODE_TOOLS|CONTROL_WIRELESS_POWER_SAVING)="?0',
+        {
+            r'^(WIRELESS_AC_POWER_SAVING)(=)"?(0)': Effect.OFF_ON_MAINS,
+            r'^(WIRELESS_AC_POWER_SAVING)(=)"?(1)': Effect.ON_ON_MAINS,
+            r'^(WIRELESS_BATT_POWER_SAVING)(=)"?(0)': Effect.OFF,
+            r'^(WIRELESS_BATT_POWER_SAVING)(=)"?(1)': Effect.ON,
+        },
     ),
 )
 
 
-def find_writers(
-    root: Path = Path("/"), sources: Sequence[_Source] = (*_EARLY_SOURCES, _TLP, *_SCRIPTS)
-) -> tuple[list[Writer], list[Path]]:
-    """The lines that set power save, and the files that we may not read."""
-    writers: list[Writer] = []
-    unreadable = []
-    for source in sources:
-        for path in sorted(path for pattern in source.patterns for path in root.glob(pattern)):
-            try:
-                if path.is_file() and path.stat().st_size <= _LARGEST_FILE_BYTES:
-                    writers += _scan(source, path)
-            except OSError:
-                unreadable.append(path)
-    return writers, unreadable
-
-
-def late_switch_off(root: Path = Path("/")) -> Path | None:
-    """A file that may turn power save off some time after boot or after a link comes up."""
-    sources = (*_SCRIPTS, _TLP) if (root / _TLP_ENABLED).is_symlink() else _SCRIPTS
-    feared = {Effect.OFF, Effect.EITHER}
-    if not system_batteries():  # with one, we too stay awake on mains
-        feared.add(Effect.OFF_ON_MAINS)
-    writers, _ = find_writers(root, sources)
-    return next((writer.path for writer in writers if writer.effect in feared), None)
+def find_writers(root: Path = Path("/")) -> Search:
+    files = SystemFiles(root)
+    writers = [*_in_settings(files)]
+    for tool in _POWER_TOOLS:
+        writers += _in_power_tool(files, tool)
+    scripts = Scripts(files)
+    for script, lines in scripts:
+        commands = [(number, line) for number, line in lines if not _MESSAGE.fullmatch(line)]
+        found = _scan(script.kind, script.path, commands, _COMMANDS)
+        writers += [writer._replace(caller=script.caller) for writer in found]
+    return Search(writers, files.unreadable, scripts.cut_short)
 
 
 def running_tools() -> list[str]:
@@ -139,14 +132,41 @@ def running_tools() -> list[str]:
     return sorted(names & _PROCESSES)
 
 
-def _scan(source: _Source, path: Path) -> Iterator[Writer]:
-    text = path.read_text(errors="replace")
-    if not any(word in text for word in ("power", "Power", "PWR")):
+def _in_settings(files: SystemFiles) -> Iterator[Writer]:
+    network_manager = [
+        *files.matching("etc/NetworkManager/NetworkManager.conf"),
+        *files.layered("NetworkManager/conf.d/*.conf"),
+        *files.layered("NetworkManager/system-connections/*"),
+    ]
+    # An edit to what netplan generates would not last, so its source is named instead.
+    generated = files.matching("run/NetworkManager/system-connections/netplan-*")
+    modules = [*files.layered("modprobe.d/*.conf"), *files.matching("proc/cmdline")]
+    for tool, paths, effects in (
+        ("NetworkManager", [p for p in network_manager if p not in generated], _NETWORK_MANAGER),
+        ("netplan", files.layered("netplan/*.yaml"), _NETWORK_MANAGER),
+        ("iwd", files.matching("etc/iwd/main.conf"), _IWD),
+        ("module option", modules, _MODULE_OPTIONS),
+    ):
+        for path in paths:
+            yield from _scan(tool, path, files.lines(path), effects)
+
+
+def _in_power_tool(files: SystemFiles, tool: _PowerTool) -> Iterator[Writer]:
+    # A package that is removed leaves its settings behind.
+    if not files.matching(f"usr/*bin/{tool.program}", f"usr/local/*bin/{tool.program}"):
         return
-    for number, line in enumerate(text.split("\n"), start=1):
-        if line.lstrip().startswith(("#", ";")):
-            continue
-        for pattern, effect in source.effects.items():
-            if re.search(pattern, line[:1000]):
-                yield Writer(source.tool, path, number, line.strip()[:200], effect)
-                break
+    in_force = {
+        line.partition("=")[0]: (path, number, line)
+        for path in files.matching(*tool.settings)
+        for number, line in files.lines(path)
+    }
+    if not any(re.match(tool.switched_off, line) for _, _, line in in_force.values()):
+        for path, number, line in in_force.values():
+            yield from _scan(tool.name, path, [(number, line)], tool.effects)
+
+
+def _scan(tool: str, path: Path, lines: Lines, effects: _Effects) -> Iterator[Writer]:
+    for number, line in lines:
+        for pattern, effect in effects.items():
+            if found := re.search(pattern, line):
+                yield Writer(tool, path, number, " ".join(filter(None, found.groups())), effect)
