@@ -6,32 +6,42 @@ psutil takes any supply with "battery" in its name for the system's, a mouse's t
 from pathlib import Path
 
 SUPPLY_DIRECTORY = Path("/sys/class/power_supply")
-
-
-def system_batteries() -> list[Path]:
-    return [
-        path
-        for path in _supplies()
-        if _read(path, "type") == "Battery" and _read(path, "present") != "0"
-    ]
+DEVICE_TREE = Path("/sys/firmware/devicetree/base")
+_PORTABLE = ("laptop", "convertible", "tablet", "handset")
 
 
 def laptop_on_mains() -> bool:
-    """False on battery, and on a machine that has no system battery."""
-    if not (batteries := system_batteries()):
+    """False on battery, and on any machine that is no laptop."""
+    if _is_board():
         return False
-    chargers = [path for path in _supplies() if _read(path, "type") != "Battery"]
-    if chargers:
-        return any(_read(charger, "online") not in ("", "0") for charger in chargers)
-    return any(_read(battery, "status") in ("Charging", "Full") for battery in batteries)
+    supplies = [(path, _read(path, "type")) for path in SUPPLY_DIRECTORY.glob("*")]
+    supplies = [(path, kind) for path, kind in supplies if _read(path, "scope") != "Device"]
+    chargers = [(kind, _read(path, "online")) for path, kind in supplies if kind != "Battery"]
+    fitted = {kind for kind, online in chargers if online}
+    live = {kind for kind, online in chargers if online not in ("", "0")}
+    if fitted and not live:  # spares the battery's reading, which is slow
+        return False
+    states = {
+        _read(path, "status")
+        for path, kind in supplies
+        if kind == "Battery" and _read(path, "present") != "0"
+    }
+    if not states or "Discharging" in states:
+        return False
+    if not fitted:  # a battery that is held at its charge limit says "Not charging"
+        return bool(states & {"Charging", "Full", "Not charging"})
+    # A USB-C port can say online while it feeds a phone, so against Mains it needs a witness.
+    return "Mains" in live or "Mains" not in fitted or "Charging" in states
 
 
-def _supplies() -> list[Path]:
-    return [path for path in SUPPLY_DIRECTORY.glob("*") if _read(path, "scope") != "Device"]
+def _is_board() -> bool:
+    """A Raspberry Pi or the like. Its battery is a UPS's or a solar panel's."""
+    chassis = _read(DEVICE_TREE, "chassis-type")
+    return (DEVICE_TREE / "compatible").exists() and chassis not in _PORTABLE
 
 
-def _read(supply: Path, attribute: str) -> str:
+def _read(folder: Path, attribute: str) -> str:
     try:
-        return (supply / attribute).read_text().strip()
+        return (folder / attribute).read_text().strip("\n\0")
     except OSError:
         return ""
