@@ -156,7 +156,12 @@ def test_a_writer_is_found_with_its_line_and_meaning(tmp_path, tool, effect, fil
             f"{UNITS}/a.service.d/b.conf": f"ExecStartPost={OFF}",
             "usr/lib/systemd/system/a.service": f"ExecStart={OFF}",
         },
-        {"usr/lib/udev/rules.d/9.rules": OFF, "etc/udev/rules.d/9.rules": Path("/dev/null")},
+        {
+            "usr/lib/udev/rules.d/9.rules": f'RUN+="{OFF}"',
+            "etc/udev/rules.d/9.rules": Path("/dev/null"),
+        },
+        {"etc/udev/rules.d/9.rules": 'SUBSYSTEM=="net", RUN+="true"', "usr/bin/net": SCRIPT},
+        rc_local(". /usr/share/tlp/functions") | {"usr/share/tlp/functions": OFF},
         {
             "usr/lib/NetworkManager/conf.d/a.conf": "wifi.powersave=2",
             "etc/NetworkManager/conf.d/a.conf": "",

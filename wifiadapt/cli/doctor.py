@@ -120,7 +120,7 @@ def _writer_lines(search: Search, networks: set[str]) -> list[str]:
             lines.append(f"    To see which profile: sudo grep -r powersave {writer.path.parent}")
     if sum(writer.tool in ("NetworkManager", "netplan") for writer in search.writers) > 1:
         lines.append("In NetworkManager a profile's setting wins, and then the later file's.")
-    lines += textwrap.wrap(f"Looked in {SEARCHED}.", 80)
+    lines += textwrap.wrap(f"Looked in {SEARCHED}.", 80, break_on_hyphens=False)
     if search.unreadable:
         lines.append(f"Could not read {len(search.unreadable)} of these; run with sudo to see all.")
     if search.cut_short:

@@ -65,7 +65,6 @@ _COMMANDS = {
     _COMMAND + r"(?![\s\"',]|o(?:n|ff)\b)(?=[\w$%{`])": Effect.EITHER,
     r"(powertop)\s.*(--auto-tune)": Effect.ON,
 } | {f"(nmcli).*{pattern}": effect for pattern, effect in _NETWORK_MANAGER.items()}
-_MESSAGE = re.compile(r"(echo|printf|logger)\s[^;&|`(]*")
 
 _IWD = {r"^(PowerSaveDisable)\s*(=)\s*(\S+)": Effect.OFF}
 _MODULE_OPTIONS = {
@@ -81,6 +80,7 @@ class _PowerTool(NamedTuple):
 
     name: str
     program: str
+    code: str  # not reported, since the settings say what it does
     settings: tuple[str, ...]  # a key's last value wins
     switched_off: str
     effects: _Effects
@@ -90,6 +90,7 @@ _POWER_TOOLS = (
     _PowerTool(
         "TLP",
         "tlp",
+        "usr/share/tlp",
         ("usr/share/tlp/defaults.conf", "etc/tlp.d/*.conf", "etc/tlp.conf"),
         r'TLP_ENABLE="?0',
         {
@@ -102,6 +103,7 @@ _POWER_TOOLS = (
     _PowerTool(
         "laptop-mode-tools",
         "laptop_mode",
+        "usr/share/laptop-mode-tools",
         ("etc/laptop-mode/conf.d/*.conf", "etc/laptop-mode/laptop-mode.conf"),
         r'(ENABLE_LAPTOP_MODE_TOOLS|CONTROL_WIRELESS_POWER_SAVING)="?0',
         {
@@ -121,9 +123,9 @@ def find_writers(root: Path = Path("/")) -> Search:
         writers += _in_power_tool(files, tool)
     scripts = Scripts(files)
     for script, lines in scripts:
-        commands = [(number, line) for number, line in lines if not _MESSAGE.fullmatch(line)]
-        found = _scan(script.kind, script.path, commands, _COMMANDS)
-        writers += [writer._replace(caller=script.caller) for writer in found]
+        if not any(script.path.is_relative_to(root / tool.code) for tool in _POWER_TOOLS):
+            found = _scan(script.kind, script.path, lines, _COMMANDS)
+            writers += [writer._replace(caller=script.caller) for writer in found]
     return Search(writers, files.unreadable, scripts.cut_short)
 
 

@@ -37,6 +37,8 @@ _WORD = re.compile(r"[\w./~$%{}@+-]+")
 _INTERPRETER = re.compile(r"(.*/)?(\.|source|(ba|da|z)?sh|python[\d.]*|perl)")
 _IN_HOME = re.compile(r"(?:~|\$HOME|\$\{HOME\}|%h)/(.+)")
 _UNIT_ACTION = re.compile(r"(Exec\w+|Wants|Requires|BindsTo|Upholds|Unit)\s*=")
+_UDEV_ACTION = re.compile(r'(?:RUN|PROGRAM|IMPORT|SYSTEMD_WANTS)[^"]*"(?:\\"|[^"])*"')
+_MESSAGE = re.compile(r"(echo|printf|logger)\s[^;&|`(]*")
 _STARTED_UNITS = re.compile(
     r"(?:^(?:Wants|Requires|BindsTo|Upholds|Unit)\s*=|SYSTEMD_WANTS\}\+?=|systemctl\s[^;&|]*start\s)"
     r"([^;&|,]*)"
@@ -58,7 +60,7 @@ class Scripts:
         self.cut_short = False
 
     def __iter__(self) -> Iterator[tuple[Script, Lines]]:
-        """Each file once, with those of its lines that do something."""
+        """Each file once, with the part of each line that does something."""
         waiting = deque(self._starting_points())
         seen = {script.path for script in waiting}
         read = set()
@@ -67,9 +69,7 @@ class Scripts:
             if not self._files.mode(script.path) or (real := script.path.resolve()) in read:
                 continue
             read.add(real)
-            lines = self._files.lines(script.path)
-            if script.kind == "unit":
-                lines = [(number, line) for number, line in lines if _UNIT_ACTION.match(line)]
+            lines = [(n, _action(script.kind, line)) for n, line in self._files.lines(script.path)]
             yield script, lines
             if script.depth == DEEPEST_CALL:
                 continue
@@ -137,6 +137,13 @@ class Scripts:
     def _is_program(self, path: Path) -> bool:
         mode = self._files.mode(path)
         return stat.S_ISREG(mode) and bool(mode & 0o111)
+
+
+def _action(kind: str, line: str) -> str:
+    if kind == "udev":
+        return ", ".join(_UDEV_ACTION.findall(line))
+    acts = _UNIT_ACTION.match(line) if kind == "unit" else not _MESSAGE.fullmatch(line)
+    return line if acts else ""
 
 
 def _is_option(word: str) -> bool:
