@@ -8,19 +8,33 @@ import sys
 import tempfile
 from pathlib import Path
 
-from tests.lab.image import guest_image
-from tests.lab.machine import LabError, run_job
+from tests.lab.machine import QEMU, LabError, run_job
 
 ROOT = Path(__file__).parents[2]
+# For each architecture, the programs that the host needs and their Debian packages.
+BUILDERS = {"mmdebstrap": "mmdebstrap", "fakeroot": "fakeroot"}
 TOOLS = {
-    "mmdebstrap": "mmdebstrap",
-    "fakeroot": "fakeroot",
-    "qemu-system-x86_64": "qemu-system-x86",
+    "amd64": BUILDERS | {QEMU["amd64"]: "qemu-system-x86"},
+    "armhf": BUILDERS | {QEMU["armhf"]: "qemu-system-arm", "cpio": "cpio"},
 }
 PYTEST = (
     "python3 -m pytest -v --tb=short --color=no -p no:cacheprovider"
     " -o testpaths=tests/lab/scenarios"
 )
+# Between them these pass each structure that the service shares with the kernel, under the
+# unit's system-call filter.
+ARM_SCENARIOS = [
+    f"tests/lab/scenarios/{name}"
+    for name in (
+        "test_steering.py::test_answers_pings_at_once_then_dozes_through_chatter",
+        "test_steering.py::test_status_agrees_with_iw",
+        "test_steering.py::test_estimated_time_awake_agrees_with_the_capture",
+        "test_steering.py::test_stop_in_the_middle_of_a_hold_restores_power_save",
+        "test_unit.py::test_a_killed_daemon_is_restored_after",
+        "test_control.py::test_anyone_reads_status_but_only_root_changes_the_mode",
+        "test_control.py::test_awake_tells_the_access_point_and_pause_touches_nothing",
+    )
+]
 
 
 def parse_arguments() -> tuple[argparse.Namespace, list[str]]:
@@ -31,6 +45,12 @@ def parse_arguments() -> tuple[argparse.Namespace, list[str]]:
         allow_abbrev=False,
     )
     measurements = sorted(path.stem for path in (ROOT / "tests/lab/measure").glob("[!_]*.py"))
+    parser.add_argument(
+        "--arch",
+        choices=TOOLS,
+        default="amd64",
+        help="default: amd64; armhf runs a short list of scenarios unless you name others",
+    )
     parser.add_argument("--measure", choices=measurements)
     parser.add_argument("--deb", type=Path, help="install this package instead of building one")
     parser.add_argument("--limit", type=float, default=60, metavar="MINUTES", help="default: 60")
@@ -45,7 +65,8 @@ def build_package(folder: Path) -> Path:
 
 def main() -> int:
     options, rest = parse_arguments()
-    if missing := [package for tool, package in TOOLS.items() if not shutil.which(tool)]:
+    tools = TOOLS[options.arch]
+    if missing := [package for tool, package in tools.items() if not shutil.which(tool)]:
         raise LabError(f"install these packages first: {' '.join(missing)}")
     files = {name: ROOT / name for name in ("tests/__init__.py", "tests/lab")}
     if options.measure:
@@ -53,10 +74,12 @@ def main() -> int:
         files |= inputs
         command = f"python3 -um tests.lab.measure.{options.measure} {shlex.join(inputs)}"
     else:
+        if options.arch == "armhf" and not any(word.startswith("tests/") for word in rest):
+            rest += ARM_SCENARIOS
         command = f"{PYTEST} {shlex.join(rest)}"
     with tempfile.TemporaryDirectory() as folder:
         files["wifiadapt.deb"] = options.deb or build_package(Path(folder))
-        return run_job(guest_image(), command, files, ROOT / "build/lab", options.limit * 60)
+        return run_job(options.arch, command, files, ROOT / "build/lab", options.limit * 60)
 
 
 if __name__ == "__main__":

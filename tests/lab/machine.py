@@ -8,9 +8,13 @@ import tempfile
 import time
 from pathlib import Path
 
+from tests.lab.image import guest_image
+
+QEMU = {"amd64": "qemu-system-x86_64", "armhf": "qemu-system-arm"}
 BOOT_ATTEMPTS = 3
 BOOT_LIMIT_S = 300
 JOB_DISK_BYTES = 1 << 30
+KERNEL_OPTIONS = "console=ttyS0 quiet panic=-1 mitigations=off net.ifnames=0"
 
 JOB = """
 stty -F /dev/ttyS1 raw clocal
@@ -26,17 +30,21 @@ class LabError(Exception):
 
 
 def run_job(
-    image: Path, command: str, files: dict[str, Path], results: Path, limit_s: float
+    architecture: str, command: str, files: dict[str, Path], results: Path, limit_s: float
 ) -> int:
     """Runs `command` in a folder that holds `files`, and returns its exit status."""
+    image = guest_image(architecture)
     deadline = time.monotonic() + limit_s
     with tempfile.TemporaryDirectory(prefix="wifiadapt-lab-") as folder:
-        script, disk, console = (Path(folder, name) for name in ("job.sh", "job.tar", "console"))
+        script, disk, console, output = (
+            Path(folder, name) for name in ("job.sh", "job.tar", "console", "output")
+        )
+        qemu_command = _qemu_command(architecture, image, disk, console, output)
         script.write_text(JOB.format(command=command))
         try:
             for _ in range(BOOT_ATTEMPTS):
                 _pack(disk, files | {"job.sh": script})
-                if _boot(image, disk, console, deadline):
+                if _boot(qemu_command, output, deadline):
                     return _unpack(disk, results)
                 print("lab: the guest did not reach the job", flush=True)
             raise LabError(f"the guest did not boot in {BOOT_ATTEMPTS} attempts")
@@ -66,12 +74,10 @@ def _unpack(disk: Path, results: Path) -> int:
     return status
 
 
-def _boot(image: Path, disk: Path, console: Path, deadline: float) -> bool:
+def _boot(command: list[str], output: Path, deadline: float) -> bool:
     """Streams the job's output until the guest stops. False if the job never began."""
-    output = console.with_name("output")
     output.write_bytes(b"")
     boot_deadline = time.monotonic() + BOOT_LIMIT_S
-    command = _qemu_command(image, disk, console, output)
     with subprocess.Popen(command, stdin=subprocess.DEVNULL) as qemu, output.open("rb") as stream:
         try:
             while True:
@@ -88,31 +94,49 @@ def _boot(image: Path, disk: Path, console: Path, deadline: float) -> bool:
             qemu.kill()
 
 
-def _qemu_command(image: Path, disk: Path, console: Path, output: Path) -> list[str]:
-    root = image / "disk"
+def _qemu_command(
+    architecture: str, image: Path, disk: Path, console: Path, output: Path
+) -> list[str]:
+    board = {"amd64": _pc, "armhf": _arm_board}[architecture]
     options = [
         ("-accel", "tcg"),
         # The guest's clock counts instructions, one a nanosecond, and skips idle time. Load on
         # the host then changes no timing in the guest, and waiting costs almost nothing.
         ("-icount", "shift=0,sleep=off"),
         ("-rtc", "clock=vm"),
-        ("-cpu", "Westmere"),
-        ("-machine", "pc,nvdimm=on"),
-        ("-m", "1G,slots=1,maxmem=4G"),
-        # The root disk is private memory, because the clock would leap while it waited for I/O.
-        ("-object", f"memory-backend-file,id=root,mem-path={root},size={root.stat().st_size}B"),
-        ("-device", "nvdimm,memdev=root"),
         ("-drive", f"file={disk},format=raw,if=virtio"),
+        ("-chardev", f"file,id=console,path={console}"),
+        ("-chardev", f"file,id=output,path={output}"),
+        # Each board keeps the root disk in memory, because the clock would leap during I/O.
+        *board(image / "disk"),
         ("-kernel", str(image / "kernel")),
         ("-initrd", str(image / "initrd")),
-        (
-            "-append",
-            "root=/dev/pmem0 rw console=ttyS0 quiet panic=-1 mitigations=off net.ifnames=0",
-        ),
-        ("-serial", f"file:{console}"),
-        ("-serial", f"file:{output}"),
         ("-nic", "none"),
         ("-display", "none"),
     ]
     words = [word for option in options for word in option]
-    return ["qemu-system-x86_64", "-nodefaults", "-no-reboot", *words]
+    return [QEMU[architecture], "-nodefaults", "-no-reboot", *words]
+
+
+def _pc(root: Path) -> list[tuple[str, str]]:
+    return [
+        ("-cpu", "Westmere"),
+        ("-machine", "pc,nvdimm=on"),
+        ("-m", "1G,slots=1,maxmem=4G"),
+        ("-object", f"memory-backend-file,id=root,mem-path={root},size={root.stat().st_size}B"),
+        ("-device", "nvdimm,memdev=root"),
+        ("-serial", "chardev:console"),
+        ("-serial", "chardev:output"),
+        ("-append", f"root=/dev/pmem0 rw {KERNEL_OPTIONS}"),
+    ]
+
+
+def _arm_board(root: Path) -> list[tuple[str, str]]:
+    return [
+        ("-cpu", "cortex-a7"),  # a Raspberry Pi 2's
+        ("-machine", "virt,highmem=off"),
+        ("-m", "2G"),
+        ("-drive", f"file={root},format=raw,if=virtio,readonly=on"),
+        ("-device", "pci-serial-2x,chardev1=console,chardev2=output"),
+        ("-append", KERNEL_OPTIONS),
+    ]
