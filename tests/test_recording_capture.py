@@ -156,6 +156,65 @@ def test_loopback_is_left_out_unless_there_is_nothing_else(tmp_path):
     assert "loopback" in recording.notes[1]
 
 
+OTHER_LINKS = {
+    "BSD loopback": (0, b"\2\0\0\0" + udp(HOST, HOST)),
+    "OpenBSD loopback": (108, b"\0\0\0\2" + LOOPED),
+    "Linux loopback": (1, ethernet(bytes(6), bytes(6), LOOPED)),
+    "raw loopback": (101, LOOPED),
+    "raw IPv6 loopback": (101, udp("::1", "::1")),
+    "Bluetooth": (201, bytes(12)),
+}
+
+
+@pytest.mark.parametrize("host", [None, HOST])
+@pytest.mark.parametrize(("link_type", "frame"), OTHER_LINKS.values(), ids=OTHER_LINKS)
+def test_a_link_that_is_no_network_is_left_out(tmp_path, monkeypatch, link_type, frame, host):
+    monkeypatch.setattr(capture, "SURVEY_PACKETS", 4)
+    content = pcapng([(START, frame, 1)] * 5 + WIRED, [("en0", 1, 6), ("other", link_type, 6)])
+    recording, packets = read(tmp_path, content, host)
+    assert packets == read(tmp_path, pcap(WIRED))[1]
+    assert recording.notes[1:] == ["Packets left out, as other hosts' or interfaces': 5."]
+
+
+def test_a_host_whose_container_talks_to_a_neighbour_is_in_doubt(tmp_path):
+    from_container = ethernet(HOST_MAC, PEER_MAC, udp(HOST, PEER, ttl=63))
+    content = pcap(timed(from_container, ethernet(PEER_MAC, HOST_MAC, udp(PEER, HOST))))
+    with pytest.raises(RecordingError, match=f"not clear which host.*--host.*{HOST}"):
+        read(tmp_path, content)
+    assert read(tmp_path, content, HOST)[1].inbound == [False, True]
+
+
+def test_a_host_whose_container_talks_to_a_server_is_found(tmp_path):
+    from_container = ethernet(HOST_MAC, ROUTER_MAC, udp(HOST, SERVER, ttl=63))
+    assert read(tmp_path, pcap(timed(from_container, RECEIVED)))[1].inbound == [False, True]
+
+
+@pytest.mark.parametrize("host", [None, HOST])
+@pytest.mark.parametrize("frame", [CHATTER, ethernet(PEER_MAC, HOST_MAC, MDNS)])
+def test_chatter_alone_is_read_with_a_note(tmp_path, frame, host):
+    if host and frame != CHATTER:
+        host = HOST_MAC.hex(":")
+    recording, packets = read(tmp_path, pcap(timed(frame, frame)), host)
+    assert (packets.inbound, packets.unicast) == ([True] * 2, [False] * 2)
+    assert "group frames are not scored" in recording.notes[1]
+
+
+def test_an_address_that_is_first_used_late_is_no_broadcast(tmp_path, monkeypatch):
+    monkeypatch.setattr(capture, "SURVEY_PACKETS", 2)
+    moved = "192.168.1.31"  # the last of the host's /27
+    out = ethernet(HOST_MAC, ROUTER_MAC, udp(moved, SERVER))
+    back = ethernet(ROUTER_MAC, HOST_MAC, udp(SERVER, moved, ttl=55))
+    assert read(tmp_path, pcap(timed(SENT, RECEIVED, out, back)))[1].unicast == [True] * 4
+
+
+def test_our_own_frames_do_not_hide_the_host(tmp_path):
+    nudge = ethernet(HOST_MAC, PEER_MAC, bytes(46), kind=b"\x88\xb5")
+    content = pcap([(START - 1, nudge)] * 50 + WIRED + [(START + 9, nudge)])
+    recording, packets = read(tmp_path, content)
+    clean, expected = read(tmp_path, pcap(WIRED))
+    assert (packets, recording.notes, recording.end_s) == (expected, clean.notes, clean.end_s)
+
+
 @pytest.mark.parametrize("make", [pcap, pcapng])
 def test_a_capture_cut_at_any_byte_keeps_its_whole_packets(tmp_path, make):
     whole = make(WIRED)
@@ -182,13 +241,12 @@ def test_a_malformed_packet_still_counts(tmp_path):
 
 
 REFUSED = {
-    r"packet 1: unsupported link type 127 \(802.11, from monitor mode\)": pcap(WIRED, 127),
-    "packet 1: unsupported link type 9;": pcap(WIRED, 9),
+    r"unsupported link type 127 \(802.11, from monitor mode\)": pcap(WIRED, 127),
+    "unsupported link type 9;": pcap(WIRED, 9),
     "has no packets": pcap([]),
     "cut off before its first packet": pcap([])[:10],
-    "no unicast packet": pcap(timed(CHATTER)),
     "packet 5: time runs backwards by 9.75 s": pcap([*WIRED, (START - 9, SENT)]),
-    "packet 3: time 4294967295 is not": pcap([*WIRED[:2], (2**32 - 1, SENT), *WIRED[2:]]),
+    "packet 4: time runs backwards": pcap([*WIRED[:2], (2**32 - 1, SENT), *WIRED[2:]]),
     "packet 5: time 4294967295 is not within 366 days": pcap([*WIRED, (2**32 - 1, SENT)]),
     "packet 2: time 1790000000 is not within": pcap([(0, SENT), *WIRED]),
     "packet 5: .*damaged.*16 MiB": pcap(WIRED) + struct.pack("<4I", START, 0, 2**32 - 1, 60),

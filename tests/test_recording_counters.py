@@ -127,7 +127,7 @@ def test_one_sample_a_second_is_accepted_with_a_note(tmp_path):
         (counters((0, 0), (9, 9), (99, 99), step=10), "about 10 s apart, too coarse"),
         (counters((0, 0)), "two different times"),
         (counters(*[(900, 80), (60, 0)] * 10), "line 3: .* must be cumulative"),
-        (counters((0, 0), (2**64, 0)), r"line 3: rx_bytes .* 2\^64"),
+        (counters((0, 0), (2**64, 0)), f"line 3: rx_bytes .* to {2**64 - 1}"),
         (RECORDED.replace("brcmfmac", "pi"), "line 2: hardware is 'pi'"),
         (RECORDED.replace("brcmfmac,3", "brcmfmac,0"), "line 2: dtim is '0'"),
         (RECORDED.replace("tx,,", "me,,"), "line 3: first is 'me', but must be rx, tx or empty"),

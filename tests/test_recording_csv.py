@@ -92,7 +92,7 @@ def test_a_last_number_that_may_be_cut_gets_a_note(tmp_path):
         ("2000,rx,-60,unicast,0", "bytes is '-60'"),
         ("2000,rx,6.5,unicast,0", "whole number"),
         ("2000,rx,,unicast,0", "bytes is empty"),
-        ("2000,rx,9999999999,unicast,0", "one packet's size"),
+        ("2000,rx,9999999999,unicast,0", "from 0 to 4294967295"),
         ("2000,rx,60.000,unicast,0", "may mean 60 or 60000"),
         ("2000,rx,1.23457E+11,unicast,0", "lost its last digits"),
         ("2000,rx,60,unicast,0,5", "6 cells, but the header has 5"),
@@ -118,10 +118,15 @@ def test_a_bad_row_is_named(tmp_path, monkeypatch, row, cause, block):
         ("time_s,bytes\n0,1\n", "lacks the column direction"),
         ("time_s,direction,bytes,bytes\n0,rx,1,1\n", "repeats the column bytes"),
         ("a,b\n1,2\n", "not pcap, pcapng or UTF-8 CSV"),
-        (TRACE.encode("utf-16"), "save a spreadsheet as CSV UTF-8"),
+        (TRACE.encode("utf-16"), "UTF-16 text; save it as CSV UTF-8"),
+        (TRACE.encode("utf-16-be"), "UTF-16 text"),
+        (TRACE.encode("utf-16-le"), "UTF-16 text"),
+        ("timestamp,rx_bytes,tx_bytes\n0,0,0\n", "lacks the column time_s.*Rename"),
+        (TRACE.replace("time_s", "when"), "lacks the column time_s"),
+        ('"No.","Time","Source","Length"\n"1","0.0","::1","74"\n', "Wireshark's .* pcapng"),
         (
             "time_s,direction,bytes,interface\n0,rx,1,wlan0\n1,rx,1,eth0\n",
-            r"line 3: there are several interfaces \('eth0', 'wlan0'\)",
+            "line 3: interface is 'eth0', so there are several interfaces",
         ),
     ],
 )
@@ -137,6 +142,11 @@ def test_a_missing_file_a_folder_and_a_pipe_are_refused(tmp_path):
     for path in (tmp_path, tmp_path / "pipe"):
         with pytest.raises(RecordingError, match="not a regular file"):
             open_recording(path)
+
+
+def test_standard_input_is_refused_with_the_cure():
+    with pytest.raises(RecordingError, match=r"^-: .*standard input.*save the recording"):
+        open_recording("-")
 
 
 def test_a_recording_can_be_read_again(tmp_path):

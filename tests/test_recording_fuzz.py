@@ -1,5 +1,8 @@
 """A damaged recording is either read into sound packets or refused with a clean message."""
 
+import bz2
+import gzip
+import lzma
 import math
 
 import pytest
@@ -13,9 +16,14 @@ from tests.test_recording_csv import SAVED_AS, TRACE
 from wifiadapt.replay.recording import RecordingError
 
 TEXTS = [RECORDED, counters((0, 0), (2**32 - 9, 5), (7, 60)), TRACE, SAVED_AS["decimal comma"]]
+TEXTS.append(
+    "time_s,direction,bytes\n2026-01-03T00:26:40Z,tx,9\n2026-01-03 01:26:41.5+01:00,rx,9\n"
+)
 SEEDS = {
     "csv": [text.encode() for text in TEXTS],
     "capture": [content for content, _ in FORMS.values()] + list(SEVERAL_INTERFACES.values()),
+    "packed": [gzip.compress(FORMS["pcap"][0], mtime=0)]
+    + [pack(RECORDED.encode()) for pack in (bz2.compress, lzma.compress)],
 }
 TOKENS = [b",", b'"', b"\n", b"\r", b"\0", b"-", b".", b"e300", b"nan", b"9" * 20, b"\xff" * 4]
 edits = st.lists(

@@ -1,4 +1,4 @@
-"""Tell traffic from broadcast chatter where only byte counters are known."""
+"""What is no traffic, live and in replay: our own frames, and chatter in byte counters."""
 
 from __future__ import annotations
 
@@ -8,6 +8,8 @@ if TYPE_CHECKING:
     import numpy as np
     from numpy.typing import NDArray
 
+# Our keep-awake frames have an ethertype that IEEE 802 sets aside for local experiments.
+NUDGE_ETHERTYPE = 0x88B5
 # A burst of mDNS and SSDP stays under this. Traffic that gets no reply, such as streamed audio,
 # runs at about three times as much.
 CHATTER_BYTES_PER_S = 64_000

@@ -3,88 +3,95 @@
 import heapq
 import math
 from collections.abc import Iterator
-from itertools import chain, islice, pairwise
+from io import BufferedReader
+from itertools import chain, islice
 from pathlib import Path
-from typing import BinaryIO, NamedTuple
 
 import numpy as np
+from dpkt.ethernet import ETH_TYPE_ARP
 
-from wifiadapt.replay.recording.errors import RecordingError
-from wifiadapt.replay.recording.frames import decode
+from wifiadapt.policy.chatter import NUDGE_ETHERTYPE
+from wifiadapt.replay.recording.frames import LOOPBACK, UNSUPPORTED, Frame
 from wifiadapt.replay.recording.host import Survey
-from wifiadapt.replay.recording.pcap import read_records
+from wifiadapt.replay.recording.pcap import read_frames
+from wifiadapt.replay.recording.source import RecordingError
 from wifiadapt.replay.recording.stream import Packets, Recording
-from wifiadapt.replay.recording.timeline import LONGEST_DAYS, LONGEST_S, Timeline
+from wifiadapt.replay.recording.timeline import Timeline
 
 SURVEY_PACKETS = 20_000
 CHUNK_PACKETS = 4096
 # Sent and received packets are stamped at different places, and reach the file out of order.
-DISORDER_S = 0.1
-DISORDER_PACKETS = 10_000
+DISORDER_S, DISORDER_PACKETS = 0.1, 10_000
 
-
-class _Packet(NamedTuple):
-    stamp: float
-    number: int
-    inbound: bool
-    size: int
-    unicast: bool
-    flow: int
+_MONITOR_MODE = (105, 119, 127, 163, 192)  # 802.11: bare, Prism, radiotap, AVS and PPI
+_Packet = tuple[float, int, bool, int, bool, int]  # stamp, number, inbound, size, unicast, flow
 
 
 class Capture(Recording):
-    def __init__(self, path: Path, host: str | None) -> None:
+    _entry = "packet"
+
+    def __init__(self, path: Path, file: BufferedReader, host: str | None) -> None:
         super().__init__(path)
-        cut_off: list[str] = []
-        with path.open("rb") as file:
-            survey = Survey(map(decode, islice(read_records(file, cut_off), SURVEY_PACKETS)))
-        if not survey.frames:
-            cause = "is cut off before its first packet" if cut_off else "has no packets"
-            raise RecordingError(f"the capture {cause}; capture for longer")
-        self._host = survey.found() if host is None else survey.named(host)
-        self._loopback = survey.is_loopback(self._host)
-        self._candidates = survey.candidates()
+        frames = _first_frames(file)
+        self._survey = Survey(frames)
+        self._host = self._survey.found() if host is None else self._survey.named(host)
+        self._needs_no_host = self._host.marked or all(frame.group for frame in frames)
+        # A capture has no netmask, so take the last address of every subnet that the host could
+        # be in, unless something sends from it.
+        own = {frame.source_ip for frame in frames if self._host.inbound(frame) is False}
+        ipv4 = [int.from_bytes(ip) for ip in own if len(ip) == 4]
+        last = {(ip | 2**bits - 1).to_bytes(4) for ip in ipv4 for bits in range(2, 25)}
+        self._broadcasts = last - {frame.source_ip for frame in frames}
 
-    def _read(self, file: BinaryIO) -> Iterator[Packets]:
+    def _read(self, file: BufferedReader, timeline: Timeline) -> Iterator[Packets]:
         self.notes.append(f"The host is {self._host.label}.")
-        if self._loopback:
-            self.notes.append("This is loopback traffic, which no radio carries.")
-        timeline = Timeline("packet", "sort the file with `reordercap`")
-        packets = _without_leaps(_in_order(self._own_packets(file)), self.notes)
+        packets = _in_order(self._own_packets(file))
         while batch := list(islice(packets, CHUNK_PACKETS)):
-            stamps, numbers, inbound, size, unicast, flow = zip(*batch, strict=True)
-            times = timeline.place(np.array(stamps), np.array(numbers))
-            self.end_s = timeline.end_s
-            yield Packets(
-                time_s=times,
-                inbound=np.array(inbound),
-                size=np.array(size, np.int64),
-                unicast=np.array(unicast),
-                flow=np.array(flow, np.int64),
-                order_unknown=np.zeros(len(batch), np.bool_),
-            )
+            stamps, numbers, inbound, size, unicast, flow = map(np.array, zip(*batch, strict=True))
+            yield Packets.exact(timeline.place(stamps, numbers), inbound, size, unicast, flow)
 
-    def _own_packets(self, file: BinaryIO) -> Iterator[_Packet]:
-        left_out = 0
-        seen = False
-        for record in read_records(file, self.notes):
-            frame = decode(record)
-            inbound = self._host.inbound(frame)
-            if inbound is None:
+    def _own_packets(self, file: BufferedReader) -> Iterator[_Packet]:
+        broadcasts, left_out, seen, looped = set(self._broadcasts), 0, False, False
+        for stamp, number, frame in read_frames(file, self.notes):
+            if frame.ethertype == NUDGE_ETHERTYPE:
+                continue
+            if (inbound := self._host.inbound(frame)) is None:
                 left_out += 1
                 continue
             # Every host receives group frames, so they do not show that a named one exists.
-            seen = seen or not (inbound and frame.group and self._host.addresses)
-            yield _Packet(
-                record.stamp, record.number, inbound, record.size, not frame.group, frame.flow
-            )
+            seen |= self._needs_no_host or not (inbound and frame.group)
+            looped |= frame.interface == LOOPBACK
+            broadcasts.discard(frame.source_ip)
+            # The same rule as the service's packet filter.
+            chatter = frame.group or frame.ip_group or frame.target_ip in broadcasts
+            upkeep = frame.bare or (inbound and frame.ethertype == ETH_TYPE_ARP)
+            yield stamp, number, inbound, frame.size, not (chatter or upkeep), frame.flow
         if not seen:
-            raise RecordingError(
-                f"no packet is from or to {self._host.label}; name the host with --host. "
-                + self._candidates
-            )
+            raise self._survey.doubt(f"no packet is from or to {self._host.label}")
+        if looped:
+            self.notes.append("This is loopback traffic, which no radio carries.")
         if left_out:
             self.notes.append(f"Packets left out, as other hosts' or interfaces': {left_out}.")
+
+
+def _first_frames(file: BufferedReader) -> list[Frame]:
+    """The frames in which to look for the host. Loopback serves only if there are no others."""
+    cut_off: list[str] = []
+    frames = (
+        each for _, _, each in read_frames(file, cut_off) if each.ethertype != NUDGE_ETHERTYPE
+    )
+    first = list(islice(frames, SURVEY_PACKETS))
+    real = (each for each in chain(first, frames) if each.interface not in (LOOPBACK, UNSUPPORTED))
+    if not (first := list(islice(real, SURVEY_PACKETS)) or first):
+        cause = "is cut off before its first packet" if cut_off else "has no packets"
+        raise RecordingError(f"the capture {cause}; capture for longer")
+    if unsupported := [frame.link_type for frame in first if frame.interface == UNSUPPORTED]:
+        what = " (802.11, from monitor mode)" * (unsupported[0] in _MONITOR_MODE)
+        raise RecordingError(
+            f"unsupported link type {unsupported[0]}{what}; Ethernet, Linux cooked and raw IP are "
+            "read. Capture on the connected interface: tcpdump -i wlan0 -w FILE"
+        )
+    return first
 
 
 def _in_order(packets: Iterator[_Packet]) -> Iterator[_Packet]:
@@ -92,31 +99,11 @@ def _in_order(packets: Iterator[_Packet]) -> Iterator[_Packet]:
     held: list[_Packet] = []
     latest = -math.inf
     for packet in packets:
-        if packet.stamp < latest - DISORDER_S:
-            yield from sorted(held)
-            held.clear()
-        latest = max(latest, packet.stamp)
+        if packet[0] < latest - DISORDER_S:
+            yield from (*sorted(held), packet)
+            return
+        latest = max(latest, packet[0])
         heapq.heappush(held, packet)
-        while held and (held[0].stamp < latest - DISORDER_S or len(held) > DISORDER_PACKETS):
+        while held[0][0] < latest - DISORDER_S or len(held) > DISORDER_PACKETS:
             yield heapq.heappop(held)
     yield from sorted(held)
-
-
-def _without_leaps(packets: Iterator[_Packet], notes: list[str]) -> Iterator[_Packet]:
-    """Close a pause of years between two runs of packets, as when a Pi's clock is first set.
-
-    A lone absurd timestamp is passed on, to be refused.
-    """
-    before = math.inf
-    leap_from = leap_to = placed = 0.0
-    for index, (packet, after) in enumerate(pairwise(chain(packets, [None]))):
-        assert packet is not None
-        if packet.stamp - before > LONGEST_S and index > 1 and after and after > packet:
-            if not leap_to:
-                notes.append(
-                    f"The clock leaps by over {LONGEST_DAYS} days at packet {packet.number}. "
-                    "The packets on either side of such a leap are joined with no pause."
-                )
-            leap_from, leap_to = placed, packet.stamp
-        before, placed = packet.stamp, leap_from + (packet.stamp - leap_to)
-        yield packet._replace(stamp=placed) if leap_to else packet

@@ -6,37 +6,42 @@ Each parser takes stripped text. Its ValueError completes the sentence "rx_bytes
 import math
 import re
 from collections.abc import Callable, Mapping
+from datetime import UTC, datetime
 from decimal import Decimal
-from typing import TypeVar
 
-Value = TypeVar("Value")
-
+DATE = re.compile(r"\d{4}-\d\d-\d\d[T ]\d\d:")
 _DIGIT_GAP = re.compile(r"(?<=\d)[\s'\u2019](?=\d{3}(?!\d))")
 _THOUSANDS = re.compile(r"[1-9]\d{0,2}([.,])\d{3}(?:\1\d{3})*")
 _NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d{1,3})?")
 
 
 def seconds(text: str) -> float:
-    """A time. A lone comma or point is the decimal mark."""
+    """A time: ISO 8601, or a number in which a lone comma or point is the decimal mark."""
+    if ":" in text:
+        try:
+            moment = datetime.fromisoformat(text.removesuffix(" UTC"))
+        except ValueError:
+            raise ValueError("but must be seconds, or a date like 2026-01-03T14:26:40.25") from None
+        # Not local time, so that a file reads the same on every machine.
+        return (moment if moment.tzinfo else moment.replace(tzinfo=UTC)).timestamp()
     value = float(_number(text))
     if not math.isfinite(value):
         raise ValueError("which is too large for a time in seconds")
     return value
 
 
-def count(text: str) -> int:
-    """A whole number that fits a 64-bit counter."""
+def count(text: str, least: int = 0, most: int = 2**64 - 1) -> int:
     value = int(text) if text.isdecimal() else _spelled_count(text)
-    if not 0 <= value < 2**64:
-        raise ValueError("but must be from 0 to 2^64 - 1")
+    if not least <= value <= most:
+        raise ValueError(f"but must be from {least} to {most}")
     return value
 
 
-def word(meanings: Mapping[str, Value]) -> Callable[[str], Value]:
+def word(meanings: Mapping[str, object]) -> Callable[[str], object]:
     """A parser for one of a few words, in any case."""
     *most, last = (word or "empty" for word in meanings)
 
-    def parse(text: str) -> Value:
+    def parse(text: str) -> object:
         if text.lower() not in meanings:
             raise ValueError(f"but must be {', '.join(most)} or {last}")
         return meanings[text.lower()]

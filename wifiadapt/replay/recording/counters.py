@@ -1,54 +1,66 @@
 """Counter recordings: CSV with an interface's cumulative counters in each row."""
 
 import math
+from collections import Counter
 from collections.abc import Iterator
-from typing import Any, BinaryIO
+from io import BufferedReader
+from pathlib import Path
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from wifiadapt.policy.chatter import is_traffic
+from wifiadapt.policy.chatter import SHORTEST_SAMPLE_S, is_traffic
 from wifiadapt.policy.hardware import HARDWARE_NAMES, USUAL_TIMER_S
 from wifiadapt.replay.recording import cells
-from wifiadapt.replay.recording.sampling import COARSEST_S, FINE_S, Sampling
+from wifiadapt.replay.recording.source import RecordingError
 from wifiadapt.replay.recording.stream import Packets, Recording
-from wifiadapt.replay.recording.table import CUT_OFF, TIME, Column, Table
+from wifiadapt.replay.recording.table import CUT_OFF, TIME, Column, Rows, Table
 from wifiadapt.replay.recording.timeline import Timeline
 
 # No Wi-Fi link carries 10 Gbit/s: a counter that rises faster was replaced by another.
 FASTEST_BYTES_PER_S = 1.25e9
 # A fall is a wrap only if 2 Gbit/s could have brought the counter round.
 WRAP_BYTES_PER_S = 2.5e8
-# Counters and the clock are not read at one instant, so no rate is judged over less than this.
-SHORTEST_S = 0.1
+# Ten samples a second, with room for jitter.
+FINE_S = 0.15
+# The longest driver timer is 2 s. Longer samples cannot show whether any radio would have dozed.
+COARSEST_S = 2.5
+# A logger may leave out silent rows, so a recording is coarse only if nearly all of it is.
+NEARLY_ALL = 0.9
+# More resets than both of these are no resets: the columns hold something else.
+MOST_RESETS, MOST_RESET_SHARE = 5, 0.02
 
-_UNKNOWN, _RX, _TX = range(3)
 
-
-def _unicast_count(text: str) -> float:
+def _count_if_known(text: str) -> float:
     return cells.count(text) if text else math.nan
 
 
-def _dtim(text: str) -> int | None:
-    if text and not 1 <= cells.count(text) <= 255:
-        raise ValueError("but must be from 1 to 255, or empty")
-    return cells.count(text) if text else None
-
-
+_UNKNOWN, _RX, _TX = range(3)
+_COUNTS = ("rx_bytes", "tx_bytes", "rx_unicast", "tx_unicast")
 _COLUMNS = (
     TIME,
-    Column("rx_bytes", "u8", cells.count, numeric=True),
-    Column("tx_bytes", "u8", cells.count, numeric=True),
-    Column("rx_unicast", "f8", _unicast_count, optional=True),
-    Column("tx_unicast", "f8", _unicast_count, optional=True),
+    *(Column(name, "u8", cells.count, numeric=True) for name in _COUNTS[:2]),
+    *(Column(name, "f8", _count_if_known, optional=True) for name in _COUNTS[2:]),
     Column("first", "i1", cells.word({"rx": _RX, "tx": _TX, "": _UNKNOWN}), optional=True),
 )
-_HARDWARE = {name: name or None for name in (*HARDWARE_NAMES, "")}
-_FIRST_ROW_COLUMNS = (
-    *_COLUMNS,
-    Column("hardware", "O", cells.word(_HARDWARE), optional=True),
-    Column("dtim", "O", _dtim, optional=True),
+_LINK_COLUMNS = (
+    Column("hardware", "O", cells.word({name: name for name in HARDWARE_NAMES} | {"": None}), True),
+    Column("dtim", "O", lambda text: cells.count(text, 1, 255) if text else None, optional=True),
 )
+# Each is given if the tally of its name is not zero.
+_NOTES = {
+    "resets": "The counters were reset {resets}, first at line {line}. "
+    "A sample that spans a reset counts as silent.",
+    "mostly_rough": "Samples are about {mean_s} s apart and hide shorter silences, "
+    "so the figures are rough. `wifiadaptctl record` takes ten a second.",
+    "coarse": f"Rows are over {COARSEST_S} s apart {{coarse}}. "
+    "Traffic in such a pause counts as arriving at its end.",
+    "cast_unknown": "Byte counters cannot tell broadcast from unicast, so light reception with "
+    "nothing sent counts as broadcast. Such group frames are not scored.",
+    "order_unknown": "Counters do not show who spoke first in a sample, so received bytes count "
+    "as first. That can overstate waiting.",
+}
 
 
 class CounterRecording(Recording):
@@ -56,42 +68,58 @@ class CounterRecording(Recording):
 
     kind = "counters"
 
-    def __init__(self, table: Table) -> None:
-        super().__init__(table.path)
-        self._table = table
-        first = table.first_row(_FIRST_ROW_COLUMNS)
-        self.hardware, self.dtim = first["hardware"], first["dtim"]
+    def __init__(self, path: Path, table: Table) -> None:
+        super().__init__(path)
+        rows, _ = next(table.blocks(_COLUMNS + _LINK_COLUMNS, []))
+        self.hardware, self.dtim = rows["hardware"][0], rows["dtim"][0]
 
-    def _read(self, file: BinaryIO) -> Iterator[Packets]:
-        timeline = Timeline("line", "sort the rows by time_s, or split the file at a clock step")
-        sampling = Sampling()
-        previous: dict[str, NDArray[Any]] = {}
-        last_unicast_s = -math.inf
-        for columns, lines, unterminated in self._table.blocks(file, _COLUMNS, self.notes):
-            if unterminated and previous and _any_fell(previous, columns):
-                self.notes.append(CUT_OFF.format(lines[0]))
-                continue
-            rows = columns | {"time_s": timeline.place(columns["time_s"], lines)}
-            self.end_s = timeline.end_s
-            if previous:
-                rows = {name: np.concatenate([previous[name], rows[name]]) for name in rows}
-            previous = {name: values[-1:] for name, values in rows.items()}
-            packets = _packets(rows, lines, sampling)
-            busy_s = np.append(last_unicast_s, packets.time_s[packets.unicast])
-            last_unicast_s = busy_s[-1]
-            yield _bridged(packets, rows["time_s"], busy_s)
-        self.notes += sampling.conclude()
-
-
-def _any_fell(before: dict[str, NDArray[Any]], after: dict[str, NDArray[Any]]) -> bool:
-    """A number that has lost its last digits shows as a fall."""
-    names = ("rx_bytes", "tx_bytes", "rx_unicast", "tx_unicast")
-    return any(after[name][0] < before[name][0] for name in names)
+    def _read(self, file: BufferedReader, timeline: Timeline) -> Iterator[Packets]:
+        tally: Counter[str] = Counter()
+        previous: Rows = {}
+        busy_s = np.array([-math.inf])
+        with Table(file) as table:
+            for rows, unterminated in table.blocks(_COLUMNS, self.notes):
+                # A number that has lost its last digits shows as a fall.
+                if unterminated and previous and any(rows[n] < previous[n] for n in _COUNTS):
+                    self.notes.append(CUT_OFF.format(rows["line"][0]))
+                    continue
+                rows["time_s"] = timeline.place(rows["time_s"], rows["line"])
+                if previous:
+                    rows = {name: np.append(previous[name], rows[name]) for name in rows}
+                previous = {name: values[-1:] for name, values in rows.items()}
+                packets = _packets(rows, tally)
+                if tally["samples"] >= 1000:  # enough to refuse a long file without playing it all
+                    _refuse_if_unusable(tally, timeline.end_s)
+                busy_s = np.append(busy_s[-1], packets.time_s[packets.unicast])
+                yield _bridged(packets, rows["time_s"], busy_s)
+        _refuse_if_unusable(tally, timeline.end_s)
+        tally["mostly_rough"] = tally["rough"] > tally["samples"] / 2
+        facts = {name: "once" if n == 1 else f"{n} times" for name, n in tally.items()}
+        facts.update(line=str(tally["line"]), mean_s=f"{timeline.end_s / tally['samples']:.2g}")
+        self.notes += [note.format(**facts) for name, note in _NOTES.items() if tally[name]]
 
 
-def _packets(
-    rows: dict[str, NDArray[Any]], lines: NDArray[np.int64], sampling: Sampling
-) -> Packets:
+def _refuse_if_unusable(tally: Counter[str], seconds: float) -> None:
+    if not seconds:
+        raise RecordingError(
+            "counters need rows at two different times; record for longer, "
+            "or use the original file if the times have lost digits"
+        )
+    if tally["resets"] > max(MOST_RESETS, MOST_RESET_SHARE * tally["samples"]):
+        raise RecordingError(
+            f"line {tally['line']}: the counters fall or leap here, and in {tally['resets']} "
+            f"of {tally['samples']} samples; rx_bytes and tx_bytes must be cumulative, "
+            "and not from several interfaces"
+        )
+    if tally["coarse"] > NEARLY_ALL * tally["samples"]:
+        raise RecordingError(
+            f"samples are about {seconds / tally['samples']:.3g} s apart, too coarse to judge "
+            f"power save (the limit is {COARSEST_S} s); check that time_s is in seconds, "
+            "or use `wifiadaptctl record`, which takes ten a second"
+        )
+
+
+def _packets(rows: Rows, tally: Counter[str]) -> Packets:
     """Arrays here have a row for each sample, and a column each for received and sent."""
     seconds = np.diff(rows["time_s"])
     sizes, reset = _growth(np.column_stack([rows["rx_bytes"], rows["tx_bytes"]]), seconds)
@@ -103,12 +131,11 @@ def _packets(
     happened = ((sizes > 0) | (counted > 0)) & ~reset[:, None]
     first = rows["first"][1:]
     order_unknown = happened[:, 0] & happened[:, 1] & (first == _UNKNOWN)
-    sampling.add(
-        seconds,
-        reset_lines=lines[len(lines) - len(seconds) :][reset],
-        cast_unknown=bool((happened & ~known).any()),
-        order_unknown=bool(order_unknown.any()),
-    )
+    if reset.any() and not tally["resets"]:
+        tally["line"] = rows["line"][1:][reset][0]  # of the first reset
+    tally.update(samples=len(seconds), resets=reset.sum(), order_unknown=order_unknown.sum())
+    tally.update(rough=(seconds > FINE_S).sum(), coarse=(seconds > COARSEST_S).sum())
+    tally.update(cast_unknown=(happened & ~known).sum())
 
     sent_first = first == _TX
     sample, turn = np.nonzero(np.where(sent_first[:, None], happened[:, ::-1], happened))
@@ -147,12 +174,9 @@ def _growth(
     fell = after < before
     growth = after - before  # unsigned, so already right for a 64-bit wrap
     growth[fell & (before < 2**32)] &= np.uint64(2**32 - 1)
-    span = np.maximum(seconds, SHORTEST_S)[:, None]
+    span = np.maximum(seconds, SHORTEST_SAMPLE_S)[:, None]
     # Given a long enough pause any fall could be a wrap, but a reboot is far more likely.
-    most = np.where(
-        fell, WRAP_BYTES_PER_S * np.minimum(span, COARSEST_S), FASTEST_BYTES_PER_S * span
-    )
-    impossible = growth > most
-    reset = impossible[:, 0] | impossible[:, 1]
+    most_if_wrapped = WRAP_BYTES_PER_S * np.minimum(span, COARSEST_S)
+    reset = np.logical_or(*(growth > np.where(fell, most_if_wrapped, FASTEST_BYTES_PER_S * span)).T)
     growth[reset] = 0
     return growth.astype(np.int64), reset

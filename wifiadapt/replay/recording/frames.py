@@ -1,100 +1,86 @@
 """Who sent a captured packet to whom, whatever its link type."""
 
 import zlib
-from typing import Any, NamedTuple
+from typing import Any
 
 from dpkt import arp, ethernet, ip, ip6, pcap, sll, sll2
 
-from wifiadapt.replay.recording.errors import RecordingError
-from wifiadapt.replay.recording.pcap import Record
+from wifiadapt.replay.recording.source import RecordingError
 
 # Enough for the headers up to the ports. It also bounds the work on a deeply nested packet.
 HEADER_BYTES = 160
-
 # From linux/if_packet.h and linux/if_arp.h.
 PACKET_BROADCAST, PACKET_MULTICAST, PACKET_OTHERHOST, PACKET_OUTGOING = 1, 2, 3, 4
 ARPHRD_LOOPBACK = 772
+LOOPBACK, UNSUPPORTED = "<loopback>", "<unsupported>"  # in place of an interface's name
 
 _COOKED = {pcap.DLT_LINUX_SLL: sll.SLL, pcap.DLT_LINUX_SLL2: sll2.SLL2}
 # Files say 101 for raw IP, but old ones have their system's own number, 12 or 14.
 _RAW_IP = (101, 12, 14, pcap.DLT_IPV4, pcap.DLT_IPV6)
-_MONITOR_MODE = (
-    pcap.DLT_IEEE802_11,
-    pcap.DLT_PRISM_HEADER,
-    pcap.DLT_IEEE802_11_RADIO,
-    pcap.DLT_IEEE802_11_RADIO_AVS,
-    pcap.DLT_PPI,
-)
+_BSD_LOOPBACK = (0, 108)
+# Hop limits as sent, or one less: a container or virtual machine is one hop behind its host.
+_UNROUTED = {first - hops for first in (1, 32, 64, 128, 255) for hops in (0, 1)}
 
 
-class Frame(NamedTuple):
-    """An address that the packet does not carry is empty."""
+class Frame:
+    """`source` and `target` are MAC addresses, or IP addresses where the link has no others."""
 
-    interface: str
-    loopback: bool
-    packet_type: int | None  # the kernel's verdict, in a cooked capture
-    source_mac: bytes
-    target_mac: bytes
-    source_ip: bytes
-    target_ip: bytes
-    group: bool
-    routed: bool  # its hop limit shows that it has passed a router
-    flow: int
+    source = target = source_ip = target_ip = b""
+    packet_type: int | None = None  # the kernel's verdict, in a cooked capture
+    ethertype = 0
+    bare = routed = False  # it is a link header and no more; it has come from beyond a router
 
+    def __init__(self, interface: str, link_type: int, size: int, data: bytes) -> None:
+        self.interface, self.link_type, self.size = interface, link_type, size
+        packet = self._unwrap(data[:HEADER_BYTES])
+        if isinstance(packet, ip.IP | ip6.IP6):
+            self.source_ip, self.target_ip = packet.src, packet.dst
+            if self.packet_type is None and not self.target:
+                self.source, self.target = packet.src, packet.dst
+            self.routed = (packet.ttl if len(packet.src) == 4 else packet.hlim) not in _UNROUTED
+            sport, dport = getattr(packet.data, "sport", 0), getattr(packet.data, "dport", 0)
+            protocol, ends = getattr(packet, "p", 0), ((packet.src, sport), (packet.dst, dport))
+        elif isinstance(packet, arp.ARP):
+            protocol = self.ethertype = ethernet.ETH_TYPE_ARP  # it may be inside a VLAN tag
+            ends = (packet.spa, 0), (packet.tpa, 0)
+        else:
+            protocol, ends = 0, ((self.source, 0), (self.target, 0))
+        # The same number in both directions. A checksum needs no table of the flows seen.
+        self.flow = zlib.crc32(repr((protocol, *sorted(ends))).encode())
+        self.ip_group = self.target_ip >= (b"\xe0" if len(self.target_ip) == 4 else b"\xff")
+        # Whether every host on the link receives it.
+        self.group = self.ip_group or self.packet_type in (PACKET_BROADCAST, PACKET_MULTICAST)
+        if len(self.target) == 6:
+            self.group = bool(self.target[0] & 1)
 
-def decode(record: Record) -> Frame:
-    data = record.data[:HEADER_BYTES]
-    interface, loopback, packet_type = record.interface, False, None
-    source_mac = target_mac = b""
-    if record.link_type == pcap.DLT_EN10MB:
-        target_mac, source_mac = data[:6], data[6:12]
-        loopback = source_mac == target_mac == bytes(6)
-        packet = getattr(_parse(ethernet.Ethernet, data), "data", None)
-    elif record.link_type in _COOKED:
-        cooked = _COOKED[record.link_type]
-        link = _parse(cooked, data) or _parse(cooked, data[: cooked.__hdr_len__])
-        if link is None:
-            raise RecordingError(
-                f"packet {record.number}: too short for its link header; capture with `-s 128`"
-            )
-        packet, packet_type, source_mac = link.data, link.type, link.hdr[: link.hlen]
-        loopback = link.hrd == ARPHRD_LOOPBACK
-        # Version 1 has no interface index, so only the kind of device tells interfaces apart.
-        interface = f"index {link.intindex}" if cooked is sll2.SLL2 else f"device type {link.hrd}"
-    elif record.link_type in _RAW_IP:
-        packet = _parse(ip6.IP6 if data[:1] >= b"\x60" else ip.IP, data)
-    else:
-        raise _unsupported(record)
-
-    source_ip = target_ip = b""
-    routed = False
-    if isinstance(packet, ip.IP | ip6.IP6):
-        source_ip, target_ip = packet.src, packet.dst
-        hops_left = packet.ttl if isinstance(packet, ip.IP) else packet.hlim
-        routed = hops_left not in (1, 32, 64, 128, 255)
-        ports = getattr(packet.data, "sport", 0), getattr(packet.data, "dport", 0)
-        flow = _flow(getattr(packet, "p", 0), (source_ip, ports[0]), (target_ip, ports[1]))
-    elif isinstance(packet, arp.ARP):
-        flow = _flow(ethernet.ETH_TYPE_ARP, (packet.spa, 0), (packet.tpa, 0))
-    else:
-        flow = _flow(0, (source_mac, 0), (target_mac, 0))
-
-    if target_mac:
-        group = bool(target_mac[0] & 1)
-    else:
-        group = packet_type in (PACKET_BROADCAST, PACKET_MULTICAST) or _is_group(target_ip)
-    return Frame(
-        interface,
-        loopback,
-        packet_type,
-        source_mac,
-        target_mac,
-        source_ip,
-        target_ip,
-        group,
-        routed,
-        flow,
-    )
+    def _unwrap(self, data: bytes) -> Any:
+        if self.link_type == pcap.DLT_EN10MB:
+            self.ethertype, self.bare = int.from_bytes(data[12:14]), self.size <= 14
+            if data[:12] == bytes(12):
+                self.interface = LOOPBACK
+            else:
+                self.target, self.source = data[:6], data[6:12]
+            return getattr(_parse(ethernet.Ethernet, data), "data", None)
+        if cooked := _COOKED.get(self.link_type):
+            if (link := _parse(cooked, data[: cooked.__hdr_len__])) is None:
+                raise RecordingError("a packet is too short for its link header; use `-s 128`")
+            self.packet_type, self.source = link.type, link.hdr[: link.hlen]
+            self.ethertype, self.bare = link.ethtype, self.size <= cooked.__hdr_len__
+            # Version 1 has no interface index, so only the kind of device tells interfaces apart.
+            name = f"device type {link.hrd}" if cooked is sll.SLL else f"index {link.intindex}"
+            self.interface = LOOPBACK if link.hrd == ARPHRD_LOOPBACK else name
+            # As Ethernet, so that dpkt looks inside a VLAN tag.
+            data = link.ethtype.to_bytes(14) + data[cooked.__hdr_len__ :]
+            return getattr(_parse(ethernet.Ethernet, data), "data", None)
+        if self.link_type in _BSD_LOOPBACK:
+            self.interface, data = LOOPBACK, data[4:]
+        elif self.link_type not in _RAW_IP:
+            self.interface = UNSUPPORTED
+            return None
+        is_v6 = data[:1] >= b"\x60"
+        if data[8:24] == (1).to_bytes(16) if is_v6 else data[12:13] == b"\x7f":  # ::1 and 127/8
+            self.interface = LOOPBACK
+        return _parse(ip6.IP6 if is_v6 else ip.IP, data)
 
 
 def _parse(protocol: Any, data: bytes) -> Any:
@@ -103,22 +89,3 @@ def _parse(protocol: Any, data: bytes) -> Any:
         return protocol(data)
     except Exception:  # besides its own errors, dpkt lets IndexError and AttributeError out
         return None
-
-
-def _flow(protocol: int, one: tuple[bytes, int], other: tuple[bytes, int]) -> int:
-    """The same number in both directions. A checksum needs no table of the flows seen."""
-    return zlib.crc32(repr((protocol, min(one, other), max(one, other))).encode())
-
-
-def _is_group(address: bytes) -> bool:
-    if len(address) == 4:
-        return address[0] >= 224
-    return address[:1] == b"\xff"
-
-
-def _unsupported(record: Record) -> RecordingError:
-    what = " (802.11, from monitor mode)" if record.link_type in _MONITOR_MODE else ""
-    return RecordingError(
-        f"packet {record.number}: unsupported link type {record.link_type}{what}; Ethernet, Linux "
-        "cooked and raw IP are read. Capture on the connected interface: tcpdump -i wlan0 -w FILE"
-    )

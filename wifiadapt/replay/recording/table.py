@@ -2,23 +2,41 @@
 
 import csv
 import io
+import re
 import warnings
 from collections.abc import Callable, Iterator, Sequence
 from functools import lru_cache
-from pathlib import Path
-from typing import Any, BinaryIO, NamedTuple, TextIO
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from wifiadapt.replay.recording import cells
-from wifiadapt.replay.recording.errors import RecordingError, quoted
+from wifiadapt.replay.recording.source import RecordingError, quoted
 
 LONGEST_LINE = 4096
 HEADER_WITHIN_LINES = 20
 BLOCK_CHARACTERS = 1 << 17
 DELIMITERS = ",;\t|"
 CUT_OFF = "Line {} is cut off and was dropped."
+
+_FORMS = (
+    "a counter recording has the columns time_s,rx_bytes,tx_bytes "
+    "and a packet trace has time_s,direction,bytes"
+)
+# What a file with no header of ours is, by its first bytes.
+_MISTAKES = {
+    rb"\A\Z": "the file is empty; record again",
+    rb"\A(\xff\xfe|\xfe\xff|\0?(\w\0){4})": "this is UTF-16 text; save it as CSV UTF-8",
+    # zip and xlsx, xls, zstd, lz4, 7-Zip, gzip twice, and tar.
+    rb"\A(PK\x03|\xd0\xcf|\(\xb5/|\x04\x22M|7z\xbc|\x1f\x8b|.{257}ustar)": "this is a spreadsheet, "
+    "an archive, or packed with other than gzip, bzip2 or xz; save it as CSV UTF-8, or unpack it",
+    rb"No\.\W+Time\W+Source": "this is Wireshark's packet list, which does not show direction; "
+    "save the capture itself, as pcapng, with File > Save As",
+    rb"(?i)\bbytes|_bytes": f"the header lacks the column time_s; {_FORMS}. Rename the columns",
+    rb"": "this is not pcap, pcapng or UTF-8 CSV with a header in its first "
+    f"{HEADER_WITHIN_LINES} lines; {_FORMS}",
+}
 
 
 class Column(NamedTuple):
@@ -30,57 +48,29 @@ class Column(NamedTuple):
 
 
 TIME = Column("time_s", "f8", cells.seconds, numeric=True)
-INTERFACE = Column("interface", "O", str, optional=True)
+Rows = dict[str, NDArray[Any]]  # by column, with each row's number under "line"
 
 
-class Block(NamedTuple):
-    """One or more rows."""
-
-    columns: dict[str, NDArray[Any]]
-    lines: NDArray[np.int64]
-    unterminated: bool  # the file's last line, alone, with every cell but no line end
-
-
-class Table:
+class Table(io.TextIOWrapper):
     """A CSV file whose header names a `time_s` column. Titles may stand above the header."""
 
-    def __init__(self, path: Path) -> None:
-        self.path = path
-        with path.open("rb") as file, _as_text(file) as text:
-            self._header_line, self._delimiter, self.names = _find_header(text)
+    def __init__(self, file: io.BufferedReader) -> None:
+        head = file.peek(512)
+        super().__init__(file, encoding="utf-8-sig", errors="replace")
+        self._interface = ""
+        for self._header_line in range(1, HEADER_WITHIN_LINES + 1):
+            line = self.readline(LONGEST_LINE + 1)
+            for self._delimiter in DELIMITERS:
+                self.names = ["_".join(name.lower().split()) for name in self._split(line)]
+                if TIME.name in self.names and len(self.names) > 1:
+                    return
+        self.close()
+        causes = (cause for sign, cause in _MISTAKES.items() if re.search(sign, head, re.DOTALL))
+        raise RecordingError(next(causes))
 
-    def blocks(
-        self, file: BinaryIO, columns: Sequence[Column], notes: list[str]
-    ) -> Iterator[Block]:
-        """The rows under the header, of which there is at least one."""
-        columns = [*columns, INTERFACE]
-        self._check_header(columns)
-        interfaces: set[str] = set()
-        empty = True
-        with _as_text(file) as text:
-            for _ in range(self._header_line):
-                text.readline(LONGEST_LINE + 1)
-            for number, lines, terminated in _line_batches(text, self._header_line + 1):
-                if terminated:
-                    rows, numbers = self._parse(lines, number, columns)
-                else:
-                    rows, numbers = self._parse_last(lines[0], number, columns, notes)
-                if not len(rows):
-                    continue
-                empty = False
-                if INTERFACE.name in self.names:
-                    _check_one_interface(interfaces, rows[INTERFACE.name], numbers)
-                values = {column.name: self._values(rows, column) for column in columns}
-                yield Block(values, numbers, not terminated)
-        if empty:
-            raise RecordingError("there is no complete row under the header; record for longer")
-
-    def first_row(self, columns: Sequence[Column]) -> dict[str, Any]:
-        with self.path.open("rb") as file:
-            blocks = self.blocks(file, columns, [])
-            return {name: values[0] for name, values in next(blocks).columns.items()}
-
-    def _check_header(self, columns: Sequence[Column]) -> None:
+    def blocks(self, columns: Sequence[Column], notes: list[str]) -> Iterator[tuple[Rows, bool]]:
+        """Some rows at a time, and whether they are a last line with every cell but no line end."""
+        columns = [*columns, Column("interface", "?", self._same_interface, optional=True)]
         for column in columns:
             found = self.names.count(column.name)
             if found > 1 or not (found or column.optional):
@@ -88,30 +78,37 @@ class Table:
                     f"line {self._header_line}: the header {'repeats' if found else 'lacks'} "
                     f"the column {column.name}; {_FORMS}"
                 )
-
-    def _values(self, rows: NDArray[np.void], column: Column) -> NDArray[Any]:
-        if column.name in self.names:
-            return rows[column.name]
-        return np.broadcast_to(np.array(column.parse(""), column.dtype), len(rows))
-
-    def _parse(
-        self, lines: list[str], number: int, columns: Sequence[Column]
-    ) -> tuple[NDArray[np.void], NDArray[np.int64]]:
         present = {self.names.index(each.name): each for each in columns if each.name in self.names}
-        rows = self._parse_plain(lines, present)
-        if rows is not None and len(rows) == len(lines) and np.isfinite(rows[TIME.name]).all():
-            return rows, np.arange(number, number + len(lines), dtype=np.int64)
-        # Something is unusual or wrong. Going cell by cell is ten times slower, and finds it.
-        parsed = {}
-        for at, line in enumerate(lines, number):
-            row = _split(line, self._delimiter)
-            # A spreadsheet's #VALUE! is no comment: other cells stand beside it.
-            if any(row[1:]) or (row and row[0] and not row[0].startswith("#")):
-                parsed[at] = self._parse_row(row, at, present)
-        dtype = [(column.name, column.dtype) for column in present.values()]
-        return np.array(list(parsed.values()), dtype), np.array(list(parsed), np.int64)
+        absent = [each for each in columns if each.name not in self.names]
+        number, rest, empty = self._header_line + 1, "", True
+        while (block := self.read(BLOCK_CHARACTERS)) or rest:
+            *lines, rest = (rest + (block or "\n")).split("\n")
+            # A power cut can leave any number of zero bytes at the end of a file.
+            lengths = [*map(len, lines), len(rest.rstrip("\0"))]
+            if block and max(lengths) > LONGEST_LINE:
+                raise RecordingError(
+                    f"line {number + lengths.index(max(lengths))}: longer than {LONGEST_LINE} "
+                    "characters; the file is damaged or is not a recording"
+                )
+            rest = rest[: LONGEST_LINE + 1]
+            if not block and self._is_cut(lines[0], present):
+                notes.append(CUT_OFF.format(number))
+                break
+            rows = self._plain(lines, number, present) or self._spelled(lines, number, present)
+            number += len(lines)
+            if count := len(rows["line"]):
+                empty = False
+                rows |= {each.name: np.full(count, each.parse(""), each.dtype) for each in absent}
+                yield rows, not block
+        if empty:
+            raise RecordingError("there is no complete row under the header; record for longer")
 
-    def _parse_plain(self, lines: list[str], present: dict[int, Column]) -> NDArray[np.void] | None:
+    def _split(self, line: str) -> list[str]:
+        row = next(csv.reader([line], delimiter=self._delimiter, skipinitialspace=True))
+        return [cell.strip() for cell in row]
+
+    def _plain(self, lines: list[str], number: int, present: dict[int, Column]) -> Rows | None:
+        """Rows as a program writes them, at numpy's speed."""
         # Unused columns are read too, so that a row with too many cells is noticed.
         dtype = [
             (present[at].name, present[at].dtype) if at in present else (f"unused {at}", "U1")
@@ -120,27 +117,33 @@ class Table:
         converters: dict[Any, Any] = {
             at: lru_cache(maxsize=64)(lambda text, parse=column.parse: parse(text.strip()))
             for at, column in present.items()
-            if not column.numeric
+            if not column.numeric or (column is TIME and lines and cells.DATE.search(lines[0]))
         }
+        layout: dict[str, Any] = {"delimiter": self._delimiter, "quotechar": '"', "comments": None}
         try:
             # Older numpy only warns as it cuts 1.5 down to the integer 1.
             with warnings.catch_warnings(action="error"):
-                return np.loadtxt(
-                    lines,
-                    dtype,
-                    comments=None,
-                    delimiter=self._delimiter,
-                    converters=converters,
-                    ndmin=1,
-                    encoding=None,
-                    quotechar='"',
-                )
+                rows = np.loadtxt(lines, dtype, converters=converters, encoding=None, **layout)
         except (ValueError, Warning):
             return None
+        if rows.size != len(lines) or not np.isfinite(rows[TIME.name]).all():
+            return None
+        columns = {column.name: rows[column.name].flatten() for column in present.values()}
+        return columns | {"line": np.arange(number, number + len(lines), dtype=np.int64)}
 
-    def _parse_row(
-        self, row: list[str], number: int, present: dict[int, Column]
-    ) -> tuple[object, ...]:
+    def _spelled(self, lines: list[str], number: int, present: dict[int, Column]) -> Rows:
+        """Rows that are unusual or wrong. Going cell by cell is ten times slower, and finds it."""
+        parsed = [
+            (*self._parse_row(row, at, present), at)
+            for at, row in enumerate(map(self._split, lines), number)
+            # A spreadsheet's #VALUE! is no remark: other cells stand beside it.
+            if any(row[1:]) or (row and row[0] and not row[0].startswith("#"))
+        ]
+        dtype = [*((column.name, column.dtype) for column in present.values()), ("line", "i8")]
+        rows = np.array(parsed, dtype)
+        return {name: rows[name].copy() for name, _ in dtype}
+
+    def _parse_row(self, row: list[str], number: int, present: dict[int, Column]) -> list[object]:
         values = []
         for at, column in present.items():
             text = row[at] if at < len(row) else ""
@@ -158,80 +161,19 @@ class Table:
                 f"line {number}: there are {len(row)} cells, but the header has {len(self.names)}; "
                 "look for a stray separator, or a line that was cut or joined to another"
             )
-        return tuple(values)
+        return values
 
-    def _parse_last(
-        self, line: str, number: int, columns: Sequence[Column], notes: list[str]
-    ) -> tuple[NDArray[np.void], NDArray[np.int64]]:
+    def _is_cut(self, line: str, present: dict[int, Column]) -> bool:
         """A line with no end is either whole, as some editors save it, or was cut by a kill."""
-        row = _split(line, self._delimiter)
         try:
-            if "\0" not in line and (len(row) >= len(self.names) or not any(row)):
-                return self._parse([line], number, columns)
+            self._spelled([line], 0, present)
         except RecordingError:
-            pass
-        notes.append(CUT_OFF.format(number))
-        return self._parse([], number, columns)
+            return True
+        row = self._split(line)
+        return "\0" in line or (any(row) and len(row) < len(self.names))
 
-
-_FORMS = (
-    "a counter recording has the columns time_s,rx_bytes,tx_bytes "
-    "and a packet trace has time_s,direction,bytes"
-)
-
-
-def _as_text(file: BinaryIO) -> TextIO:
-    return io.TextIOWrapper(file, encoding="utf-8-sig", errors="replace")
-
-
-def _split(line: str, delimiter: str) -> list[str]:
-    return [
-        cell.strip()
-        for cell in next(csv.reader([line], delimiter=delimiter, skipinitialspace=True))
-    ]
-
-
-def _find_header(text: TextIO) -> tuple[int, str, list[str]]:
-    """The header's line number, its delimiter, and its column names."""
-    for number in range(1, HEADER_WITHIN_LINES + 1):
-        line = text.readline(LONGEST_LINE + 1)
-        if not line and number == 1:
-            raise RecordingError("the file is empty; record again")
-        for delimiter in DELIMITERS:
-            names = ["_".join(name.lower().split()) for name in _split(line, delimiter)]
-            if TIME.name in names and len(names) > 1:
-                return number, delimiter, names
-    raise RecordingError(
-        f"this is not pcap, pcapng or UTF-8 CSV with a header in its first {HEADER_WITHIN_LINES} "
-        f"lines; {_FORMS}. Unpack a compressed file, and save a spreadsheet as CSV UTF-8"
-    )
-
-
-def _line_batches(text: TextIO, number: int) -> Iterator[tuple[int, list[str], bool]]:
-    """Batches of lines, with the first one's number and whether they have line ends."""
-    rest = ""
-    while block := text.read(BLOCK_CHARACTERS):
-        *lines, rest = (rest + block).split("\n")
-        # A power cut can leave any number of zero bytes at the end of a file.
-        lengths = [*map(len, lines), len(rest.rstrip("\0"))]
-        if max(lengths) > LONGEST_LINE:
-            raise RecordingError(
-                f"line {number + lengths.index(max(lengths))}: longer than {LONGEST_LINE} "
-                "characters; the file is damaged or is not a recording"
-            )
-        rest = rest[: LONGEST_LINE + 1]
-        yield number, lines, True
-        number += len(lines)
-    if rest:
-        yield number, [rest], False
-
-
-def _check_one_interface(seen: set[str], names: NDArray[Any], lines: NDArray[np.int64]) -> None:
-    for name, line in zip(names, lines, strict=True):
-        if name and name not in seen:
-            seen.add(name)
-            if len(seen) > 1:
-                raise RecordingError(
-                    f"line {line}: there are several interfaces "
-                    f"({', '.join(map(quoted, sorted(seen)))}); keep the Wi-Fi interface's rows"
-                )
+    def _same_interface(self, name: str) -> bool:
+        self._interface = self._interface or name
+        if name not in ("", self._interface):
+            raise ValueError("so there are several interfaces; keep the Wi-Fi interface's rows")
+        return True

@@ -1,42 +1,103 @@
-"""Turn a file's timestamps into seconds from its start, and refuse impossible ones."""
+"""Turn a file's timestamps into seconds from its start, and say what they have lost."""
+
+import math
+from collections.abc import Iterator
+from datetime import timedelta
 
 import numpy as np
 from numpy.typing import NDArray
 
-from wifiadapt.replay.recording.errors import RecordingError
+from wifiadapt.replay.recording.source import RecordingError
 
-LONGEST_DAYS = 366
-LONGEST_S = LONGEST_DAYS * 86_400
+LONGEST_S = 366 * 86_400
 # Seconds since 1970 are good to a quarter of a microsecond in a float. Rounding that error away
 # makes a recording score the same wherever its clock started.
 DECIMALS = 6
+# A gap is suspect from the longer of these, or from the shorter if it is a tenth of the recording.
+GAP_S, LONG_GAP_S = 600, 3600
+FEW_ENTRIES = 10  # fewer show no pattern
+# Rounded times are multiples of one tick, and this share of them repeat. Digits can be lost part
+# of the way through a file, so about a thousand entries are judged at a time.
+REPEATS, STRETCH = 0.1, 1000
+# Beside a radio's 100 ms timer, the first tick blurs the figures and the second can reverse them.
+ROUGH_TICK_S, USELESS_TICK_S = 0.01, 0.5
+
+_TOO_LATE = "time {:.15g} is not within 366 days of the start; give seconds, or remove this entry"
+_BACKWARDS = (
+    "time runs backwards by {:g} s; split the file here if the clock was set back, "
+    "or else sort it (a capture with `reordercap`)"
+)
 
 
 class Timeline:
-    """`unit` is what the file's entries are called, and `remedy` cures a wrong order."""
+    _count = _gap_number = 0
+    _origin = _last_stamp = _leapt_s = _rough_tick_s = _gap_s = end_s = 0.0
+    _leap_note = _lone_leap = ""
+    _any_fraction = False
 
-    def __init__(self, unit: str, remedy: str) -> None:
-        self._unit, self._remedy = unit, remedy
-        self._origin: float | None = None
-        self.end_s = 0.0
+    def __init__(self, entry: str) -> None:
+        self._entry = entry  # what a message calls each entry
+        self._steps = np.zeros(0)
 
     def place(self, stamps: NDArray[np.float64], numbers: NDArray[np.int64]) -> NDArray[np.float64]:
         """Times for the next entries, whose `numbers` are for messages."""
-        if self._origin is None:
-            self._origin = float(stamps[0])
+        if not self._count:
+            self._origin = self._last_stamp = stamps[0]
         with np.errstate(over="ignore", invalid="ignore"):
-            times: NDArray[np.float64] = np.round(stamps - self._origin, DECIMALS)
-            steps = np.diff(times, prepend=self.end_s)
-        sound = (steps >= 0) & (times <= LONGEST_S)
-        if not sound.all():
-            at = int(sound.argmin())
-            if steps[at] < 0:
-                cause = f"time runs backwards by {-steps[at]:g} s; {self._remedy}"
-            else:
-                cause = (
-                    f"time {stamps[at]:.15g} is not within {LONGEST_DAYS} days of the start, "
-                    f"{self._origin:.15g}; times must be in seconds, from a clock that did not jump"
-                )
-            raise RecordingError(f"{self._unit} {numbers[at]}: {cause}")
-        self.end_s = float(times[-1])
+            steps = np.diff(stamps, prepend=self._last_stamp)
+            # A Pi starts in 1970 and then learns the date. A first or last entry alone is damage.
+            leaps = (steps > LONGEST_S) & (steps < 2**32)
+            leaps[: max(2 - self._count, 0)] = False
+            leapt = self._leapt_s + np.cumsum(np.where(leaps, steps, 0))
+            times: NDArray[np.float64] = np.round(stamps - leapt - self._origin, DECIMALS)
+        for at in np.flatnonzero((steps < -5e-7) | ~(times <= LONGEST_S)):
+            cause = _BACKWARDS.format(-steps[at]) if steps[at] < 0 else _TOO_LATE.format(stamps[at])
+            raise RecordingError(f"{self._entry} {numbers[at]}: {cause}")
+        if leaps.any() and not self._leap_note:
+            self._leap_note = (
+                f"The clock leaps by over 366 days at {self._entry} {numbers[leaps][0]}. "
+                "The two sides of such a leap are joined with no pause."
+            )
+        last = f"{self._entry} {numbers[-1]}"
+        self._lone_leap = f"{last}: {_TOO_LATE.format(stamps[-1])}" if leaps[-1] else ""
+        times = np.maximum.accumulate(np.maximum(times, self.end_s))
+        steps = np.diff(times, prepend=self.end_s)
+        if steps.max() > self._gap_s:
+            self._gap_s, self._gap_number = steps.max(), numbers[steps.argmax()]
+        self._steps = np.append(self._steps[-STRETCH:], steps if self._count else steps[1:])
+        self._count += len(times)
+        self._last_stamp, self._leapt_s, self.end_s = stamps[-1], leapt[-1], float(times[-1])
+        if self._count > STRETCH:
+            self._judge_rounding()
         return times
+
+    def conclude(self, sampled: bool) -> Iterator[str]:
+        """The notes for a report. `sampled` entries are on a logger's grid by design."""
+        self._judge_rounding()
+        if self._lone_leap:
+            raise RecordingError(self._lone_leap)
+        if self._leap_note:
+            yield self._leap_note
+        many = self._count >= FEW_ENTRIES
+        if self._gap_s >= LONG_GAP_S or (many and self._gap_s >= max(GAP_S, self.end_s / 10)):
+            yield (
+                f"A gap of {timedelta(seconds=round(self._gap_s))} before {self._entry} "
+                f"{self._gap_number}, {self._gap_s / self.end_s:.0%} of the recording, is scored "
+                "as silence. If the clock was set or the machine slept there, split the file."
+            )
+        if self._rough_tick_s or (many and not sampled and not self._any_fraction):
+            yield f"Times look rounded to {self._rough_tick_s or 1:g} s. If so, figures are rough."
+
+    def _judge_rounding(self) -> None:
+        ticks = np.rint(self._steps * 10**DECIMALS).astype(np.int64)
+        tick_s = math.gcd(np.gcd.reduce(ticks), 10**DECIMALS) / 10**DECIMALS
+        self._any_fraction |= tick_s < 1
+        if tick_s >= ROUGH_TICK_S and (ticks == 0).sum() >= max(3, REPEATS * len(ticks)):
+            self._rough_tick_s = max(self._rough_tick_s, tick_s)
+        if self._rough_tick_s >= USELESS_TICK_S:
+            raise RecordingError(
+                f"the times {'are too coarse' if ticks.any() else 'have lost digits'}: "
+                f"{(ticks == 0).mean():.0%} repeat the one before, as when 1767400000.25 is saved "
+                "in whole seconds or as 1.77E+09; use the original file, or write seconds with "
+                "at least three decimals"
+            )
