@@ -25,16 +25,32 @@ class Counters:
                 files.enter_context((statistics / field).open("rb", buffering=0)).fileno()
                 for field in Counts._fields
             ]
-            self._last = self._read()
+            self._last = [_read(descriptor) for descriptor in self._descriptors]
             self._files = files.pop_all()
 
     def advance(self) -> Counts:
         """The growth since the last call. A counter that wrapped or was reset did not grow."""
-        before, self._last = self._last, self._read()
-        return Counts(*[max(new - old, 0) for new, old in zip(self._last, before, strict=True)])
+        rx_packets, tx_packets = self._growth(2), self._growth(3)
+        # Each read is a call into the driver, and bytes do not move without packets.
+        rx_bytes = self._growth(0) if rx_packets else 0
+        tx_bytes = self._growth(1) if tx_packets else 0
+        return Counts(rx_bytes, tx_bytes, rx_packets, tx_packets)
+
+    def present_name(self) -> str | None:
+        """What the interface is called now. None while it is in another network namespace."""
+        ours = os.fstat(self._descriptors[0])
+        for path in NET_DIRECTORY.glob(f"*/statistics/{Counts._fields[0]}"):
+            if os.path.samestat(path.stat(), ours):
+                return path.parent.parent.name
+        return None
 
     def close(self) -> None:
         self._files.close()
 
-    def _read(self) -> list[int]:
-        return [int(os.pread(descriptor, 24, 0)) for descriptor in self._descriptors]
+    def _growth(self, field: int) -> int:
+        before, self._last[field] = self._last[field], _read(self._descriptors[field])
+        return max(self._last[field] - before, 0)
+
+
+def _read(descriptor: int) -> int:
+    return int(os.pread(descriptor, 24, 0))

@@ -1,6 +1,7 @@
 """Counters and the traffic socket, turned into what a policy observes."""
 
 import logging
+from contextlib import suppress
 
 from wifiadapt.linux import clock
 from wifiadapt.linux.counters import Counters, Counts
@@ -12,6 +13,8 @@ log = logging.getLogger(__name__)
 
 # Far more than passes between reading two clocks, and less than any silence that is learned from.
 _CLOCK_STEP_S = 0.05
+# After a change of subnet, broadcasts that arrive as unicast can pass for traffic this long.
+ADDRESSES_EVERY_S = 10
 
 
 class Sensor:
@@ -20,7 +23,7 @@ class Sensor:
     def __init__(self, name: str) -> None:
         self._counters = Counters(name)
         self.counts = Counts(0, 0, 0, 0)  # the growth up to the latest observation
-        self._observed_at = clock.now()
+        self._observed_at = self._addresses_at = clock.now()
         self._wall_offset = clock.wall_offset()
         self.traffic: TrafficSocket | None = None
         try:
@@ -42,22 +45,38 @@ class Sensor:
         packets = self.traffic.read(wall_offset) if self.traffic and not flooded else []
         now = clock.now()
         counts = self.counts = self._counters.advance()
+        frames = counts.rx_packets + counts.tx_packets
+        was_deaf = False
         if not self.traffic:
             packets = _lumped(counts, now, now - self._observed_at)
-        unsure = flooded or (stepped and bool(packets))
+        elif packets or flooded:
+            # Only a packet can show that the filter is out of date, so silence costs nothing.
+            if now - self._addresses_at >= ADDRESSES_EVERY_S:
+                self._addresses_at = now
+                with suppress(OSError):  # the old filter serves until the next try
+                    self.traffic.follow_addresses()
+        elif (self.traffic.take_error() or frames) and not self.traffic.is_bound():
+            was_deaf = frames > 0
+            self._bind_again(self.traffic)
+        unsure = flooded or was_deaf or (stepped and bool(packets))
         # A clock that was set and set back leaves the offset alone, but not these times.
         if packets and not self._observed_at - 1 < packets[0][0] <= packets[-1][0] < now + 0.01:
             unsure = True
         if unsure:
             packets = [(now, True, 0)]
         self._observed_at = now
-        frames = counts.rx_packets + counts.tx_packets
         return Observation(now, packets, counts.rx_bytes, frames, overflowed=unsure)
 
     def close(self) -> None:
         self._counters.close()
         if self.traffic:
             self.traffic.close()
+
+    def _bind_again(self, traffic: TrafficSocket) -> None:
+        with suppress(OSError):  # it has left again, and its next packet brings another try
+            if name := self._counters.present_name():
+                traffic.bind(name)
+                log.info("%s: back from another network namespace; watching it again", name)
 
 
 def _lumped(counts: Counts, now: float, seconds: float) -> list[Packet]:

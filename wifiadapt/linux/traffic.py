@@ -1,12 +1,13 @@
 """The traffic socket: the time, direction and size of each unicast packet, from a shared ring."""
 
+import errno
 import mmap
 import socket
 import struct
 from array import array
-from contextlib import suppress
 
-from wifiadapt.linux.traffic_filter import NUDGE_ETHERTYPE, attach_filter
+from wifiadapt.linux.traffic_filter import attach_filter, subnet_broadcasts
+from wifiadapt.policy.chatter import NUDGE_ETHERTYPE
 from wifiadapt.policy.types import Packet
 
 # A video call fills about a third of this between wakes.
@@ -19,7 +20,8 @@ _SLOT_BYTES = 128
 _SLOT = struct.Struct("=II8xII18xB")
 _STATUS = struct.Struct("=I")
 _STATUS_KERNEL, _STATUS_USER = 0, 1
-_SHORTEST_FRAME = 60
+# After the two addresses, this makes the shortest Ethernet frame: 60 bytes.
+_NUDGE_TAIL = NUDGE_ETHERTYPE.to_bytes(2) + bytes(46)
 
 
 class TrafficSocket:
@@ -30,17 +32,35 @@ class TrafficSocket:
         self.socket = socket.socket(socket.AF_PACKET, socket.SOCK_RAW | socket.SOCK_NONBLOCK, 0)
         ring_bytes = RING_PACKETS * _SLOT_BYTES
         layout = (mmap.PAGESIZE, ring_bytes // mmap.PAGESIZE, _SLOT_BYTES, RING_PACKETS)
+        self._broadcasts: list[int] | None = None
         try:
-            attach_filter(self.socket)
+            self.follow_addresses()
             self.socket.setsockopt(_SOL_PACKET, _PACKET_VERSION, _TPACKET_V2)
             self.socket.setsockopt(_SOL_PACKET, _PACKET_RX_RING, struct.pack("4I", *layout))
-            self.socket.bind((name, _ETH_P_ALL))
+            self.bind(name)
             self._ring = mmap.mmap(self.socket.fileno(), ring_bytes)
         except OSError:
             self.socket.close()
             raise
         self._position = 0
-        self.muted = False  # a dry run sends nothing
+
+    def bind(self, name: str) -> None:
+        self.socket.bind((name, _ETH_P_ALL))
+
+    def is_bound(self) -> bool:
+        """The kernel unbinds the socket for good when its interface leaves the namespace."""
+        return bool(self.socket.getsockname()[0])
+
+    def take_error(self) -> bool:
+        """Whether the interface has gone down. The socket stays readable until this is asked."""
+        return bool(self.socket.getsockopt(socket.SOL_SOCKET, socket.SO_ERROR))
+
+    def follow_addresses(self) -> None:
+        """Fit the filter to the subnets that this machine is on now."""
+        broadcasts = subnet_broadcasts()
+        if broadcasts != self._broadcasts:
+            attach_filter(self.socket, broadcasts)
+            self._broadcasts = broadcasts
 
     def discard_if_full(self) -> bool:
         """Empty a ring that has overflowed. It kept the oldest packets, which tell nothing now."""
@@ -65,18 +85,19 @@ class TrafficSocket:
             _STATUS.pack_into(ring, position, _STATUS_KERNEL)
             position = (position + _SLOT_BYTES) % ring_bytes
         self._position = position
-        if not packets:
-            # Taking the interface down leaves an error that keeps the socket readable until read.
-            self.socket.getsockopt(socket.SOL_SOCKET, socket.SO_ERROR)
         return packets
 
     def nudge(self, bssid: bytes) -> None:
-        """Tell the access point that we are awake. Turning power save off does not."""
-        if self.muted:
-            return
-        with suppress(OSError):  # the link has just gone, and an event will say so
-            header = bssid + self.socket.getsockname()[4] + NUDGE_ETHERTYPE.to_bytes(2)
-            self.socket.send(header.ljust(_SHORTEST_FRAME, b"\0"))
+        """Send a frame that wakes the radio and tells the access point so. Raises OSError."""
+        # Our address is not kept: it can change between two links, even to one access point.
+        frame = bssid + self.socket.getsockname()[4] + _NUDGE_TAIL
+        try:
+            self.socket.send(frame)
+        except OSError as error:
+            if error.errno != errno.ENETDOWN:
+                raise
+            # An interface that was down and is up again fails one send with the old error.
+            self.socket.send(frame)
 
     def close(self) -> None:
         self._ring.close()
