@@ -207,7 +207,8 @@ def test_an_address_that_is_first_used_late_is_no_broadcast(tmp_path, monkeypatc
     assert read(tmp_path, pcap(timed(SENT, RECEIVED, out, back)))[1].unicast == [True] * 4
 
 
-def test_our_own_frames_do_not_hide_the_host(tmp_path):
+def test_our_own_frames_do_not_hide_the_host(tmp_path, monkeypatch):
+    monkeypatch.setattr(capture, "SURVEY_PACKETS", 10)
     nudge = ethernet(HOST_MAC, PEER_MAC, bytes(46), kind=b"\x88\xb5")
     content = pcap([(START - 1, nudge)] * 50 + WIRED + [(START + 9, nudge)])
     recording, packets = read(tmp_path, content)

@@ -124,6 +124,19 @@ def test_the_filter_follows_a_change_of_subnet():
     in_namespace(check_change_of_subnet)
 
 
+def check_addresses_that_only_look_like_broadcasts():
+    shell("ip address add 192.0.2.255/23 dev near && ip address add 192.0.2.1/24 dev lo")
+    shell("ip address add 198.51.100.2/31 dev near")
+    with closing(Sensor("near")) as sensor:
+        ping("192.0.2.255")
+        send("near", ethernet(HOST_MAC, ROUTER_MAC, udp("198.51.100.2", "198.51.100.3")))
+        assert heard(sensor) == [(True, 54), (False, 54)]
+
+
+def test_an_overlapping_subnet_and_a_subnet_of_two_hide_no_traffic():
+    in_namespace(check_addresses_that_only_look_like_broadcasts)
+
+
 def check_flood():
     with closing(Sensor("near")) as sensor:
         for count in (RING_PACKETS - 1, 3 * RING_PACKETS + 5, 3):

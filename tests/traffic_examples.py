@@ -43,9 +43,9 @@ def examples(station):
 
     reply, mdns = udp(SERVER, us, ttl=55), udp(NEIGHBOUR, "224.0.0.251")
     traffic = {
-        "a request": sent(udp(us, SERVER)),
-        "its reply": received(reply),
         "from a neighbour": received(udp(NEIGHBOUR, us)),
+        "from a server": received(reply),
+        "to a server": sent(udp(us, SERVER)),
         "to a far host that ends in .255": sent(udp(us, "198.51.100.255")),
         "IPv6 out": sent(udp("2001:db8::20", "2001:db8:1::1")),
         "IPv6 in": received(udp("2001:db8:1::1", "2001:db8::20", ttl=50)),
@@ -74,4 +74,8 @@ def examples(station):
         Example(name, inbound, frame.ljust(100 + 10 * row, b"\0"), name in traffic)
         for row, (name, (inbound, frame)) in enumerate((traffic | chatter).items())
     ]
-    return [*table, Example("wpa_supplicant's keep-alive", *sent(b"", b"\x08\x00"), False)]
+    return [
+        *table,
+        Example("wpa_supplicant's keep-alive", *sent(b"", b"\x08\x00"), False),
+        Example("another bare header", *sent(b"", b"\x88\xb6"), False),
+    ]
