@@ -15,6 +15,7 @@ from tests.lab.rig.traffic import ping_times_ms
 
 # The model's price of a second of dozing at DTIM 1: 3 ms for each beacon, and 1%.
 DOZING_ENERGY = 0.003 / BEACON_S + 0.01
+PRICE_S = 0.005
 # A packet that took longer than this was held by the access point, and not merely in transit.
 IN_TRANSIT_S = 0.003
 
@@ -29,12 +30,20 @@ def waiting_s(deliveries):
     return total
 
 
+def modelled_awake(score):
+    """The model's energy, less the service's own work and the price of dozing."""
+    actions_per_s = (score["frames_per_min"] + score["toggles_per_min"]) / 60
+    energy = score["energy"] - PRICE_S * (score["wakes_per_s"] + actions_per_s)
+    return (energy - DOZING_ENERGY) / (1 - DOZING_ENERGY)
+
+
 def measure(path):
     with stations_by_policy() as (stations, service), contextlib.ExitStack() as stack:
         captures = [stack.enter_context(Capture(station)) for station in stations.values()]
         for station in stations.values():
             ping_times_ms(station, 1)  # A frame from which the capture learns the station's state.
         service.restart()
+        service.outwait_window(stations["wifiadapt"])
         packets = read_trace(path)
         # The model has a beacon at the first packet, and on a short trace that phase matters.
         start = coming_beacon() - 0.0005
@@ -43,18 +52,17 @@ def measure(path):
         model = json.loads(run(f"wifiadaptctl compare --json --dtim 1 '{path}'"))["traces"][0]
         for policy, capture, conversation in zip(stations, captures, conversations, strict=True):
             awake = capture.awake_share(start, end)
-            energy = awake + (1 - awake) * DOZING_ENERGY
             waiting = 1000 * waiting_s(conversation.deliveries) / (end - start)
             modelled = model["policies"][policy]
             print(
-                f"| {path.stem} | {policy} | {energy:.3f} | {modelled['energy']:.3f} "
+                f"| {path.stem} | {policy} | {awake:.3f} | {modelled_awake(modelled):.3f} "
                 f"| {waiting:.1f} | {modelled['waiting_ms_per_s']:.1f} | {conversation.lost} |"
             )
 
 
 typing = Path("synthetic-typing.csv")
 write_trace(typing, typing_trace())
-print("| trace | policy | energy, lab | model | waiting, ms/s, lab | model | packets lost |")
+print("| trace | policy | awake, lab | model | waiting, ms/s, lab | model | packets lost |")
 print("|---" * 7 + "|")
 for trace in [typing, *map(Path, sys.argv[1:])]:
     measure(trace)

@@ -1,8 +1,12 @@
 """What a real machine's life does to a link. Each fault ends with the station connected."""
 
+import contextlib
+import os
+import signal
 import time
 from pathlib import Path
 
+from tests.lab.rig.access_point import IN_LAN, LAN
 from tests.lab.rig.shell import run, wait_until
 
 
@@ -53,6 +57,40 @@ def serve_as_access_point(station, access_point):
     time.sleep(1)
     set_type(station, "managed")
     station.join(access_point)
+
+
+def ad_hoc(station, access_point):
+    set_type(station, "ibss")
+    time.sleep(1)
+    set_type(station, "managed")
+    station.join(access_point)
+
+
+def visit_another_namespace(station, access_point):
+    run(f"iw phy {station.radio.phy} set netns name {LAN}")
+    station.leave()
+    time.sleep(1)
+    run(f"{IN_LAN} iw phy {station.radio.phy} set netns 1")
+    station.join(access_point)
+
+
+def wrong_key(station, access_point, seconds=15):
+    station.leave()
+    station.join(access_point, psk="f" * 64)
+    for _ in range(seconds // 5):
+        time.sleep(5)
+        station.wpa_cli("enable_network 0")  # Spares the wait for wpa_supplicant's back-off.
+    station.leave()
+    station.join(access_point)
+
+
+@contextlib.contextmanager
+def stopped(pid):
+    os.kill(pid, signal.SIGSTOP)
+    try:
+        yield
+    finally:
+        os.kill(pid, signal.SIGCONT)
 
 
 def access_point_restart(station, access_point):
@@ -127,6 +165,9 @@ HARMLESS = (
     rename,
     replug,
     serve_as_access_point,
+    ad_hoc,
+    visit_another_namespace,
+    wrong_key,
     suspend,
 )
 DROPS = (beacon_loss, deauthentication)

@@ -1,10 +1,13 @@
 """The installed package: its unit, its journal and its client."""
 
-import json
+import contextlib
+import importlib
 import shutil
+import time
 from pathlib import Path
 
 from tests.lab.rig.shell import attempt, run, wait_until
+from tests.lab.rig.traffic import streaming
 
 PACKAGE = Path("/lab/wifiadapt.deb")
 CONFIG = Path("/etc/wifiadapt/config.toml")
@@ -20,6 +23,7 @@ class Service:
     def __init__(self):
         if not CONFIG.exists():
             run(f"dpkg --install {PACKAGE}")
+            importlib.invalidate_caches()
             self.stop()
         self._shipped_config = CONFIG.read_text()
         self._cursor = run("journalctl --lines=0 --show-cursor").split()[-1]
@@ -74,7 +78,9 @@ class Service:
         return run(f"journalctl --all --unit=wifiadapt --after-cursor={self._cursor} {options}")
 
     def status(self):
-        return json.loads(run("wifiadaptctl status --json"))
+        """Asked from this process, since starting a command takes a second under emulation."""
+        time.sleep(0.06)  # The service asks the kernel no more often.
+        return importlib.import_module("wifiadapt.protocol").ask("status")
 
     def interfaces(self):
         return {entry["name"]: entry for entry in self.status()["interfaces"]}
@@ -84,6 +90,17 @@ class Service:
 
     def totals(self, station):
         return self.interface(station)["totals"]["hour"]
+
+    def outwait_window(self, station):
+        time.sleep(self.interface(station)["owners_window_s"] or 0)
+
+    @contextlib.contextmanager
+    def switched_off(self, station):
+        """While sustained traffic has made the service turn the switch off."""
+        self.outwait_window(station)
+        with streaming(station):
+            station.wait_power_save(False)
+            yield
 
     def wait_for(self, station, within=20, **expected):
         """Waits until the station's status has these values, and returns it."""

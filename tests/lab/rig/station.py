@@ -45,16 +45,17 @@ class Station:
     def wait_power_save(self, on, within=20):
         wait_until(lambda: self.power_save == on, f"power save of {self.name} is {on}", within)
 
-    def join(self, access_point):
+    def join(self, access_point, psk=PSK):
         path = Path(f"/run/wpa_supplicant-{self.radio.phy}.conf")
         path.write_text(
             "ctrl_interface=/run/wpa_supplicant\nfreq_list=2412\n"
-            f"network={{\nssid={access_point.ssid.hex()}\npsk={PSK}\n}}\n"
+            f"network={{\nssid={access_point.ssid.hex()}\npsk={psk}\n}}\n"
         )
         command = f"wpa_supplicant -i {self.name} -c {path}"
         self._supplicant.enter_context(background(command, stderr=subprocess.STDOUT))
         run(f"ip address replace {self.address}/30 dev {self.name}")
-        self.wait_connected()
+        if psk == PSK:
+            self.wait_connected()
 
     def leave(self):
         self._supplicant.close()

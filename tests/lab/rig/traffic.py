@@ -28,6 +28,11 @@ def pinging(station, interval_s=0.5):
     return background(f"{IN_LAN} ping -i {interval_s} {station.address}")
 
 
+def streaming(station):
+    """Sustained traffic, at little cost to the emulator."""
+    return background(f"{IN_LAN} ping -q -s 1400 -i 0.04 {station.address}")
+
+
 def download(station, seconds, rate):
     """A TCP transfer to the station. A rate of 0 saturates the link."""
     run(f"{IN_LAN} iperf3 --server --one-off --daemon")

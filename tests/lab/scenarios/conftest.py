@@ -1,4 +1,6 @@
 import contextlib
+import shutil
+from pathlib import Path
 
 import pytest
 
@@ -47,3 +49,19 @@ def steered(station, service):
     service.start()
     service.wait_for(station, state="adapting")
     return station
+
+
+@pytest.fixture
+def supplies(service):
+    """Stands in for /sys/class/power_supply: Debian's kernel has no test_power module."""
+    folder = Path("/run/lab-power-supply")
+
+    def set_supply(name, **attributes):
+        (folder / name).mkdir(parents=True, exist_ok=True)
+        for attribute, value in attributes.items():
+            (folder / name / attribute).write_text(f"{value}\n")
+
+    set_supply("AC", type="Mains", online=1)
+    service.override(f"BindReadOnlyPaths={folder}:/sys/class/power_supply")
+    yield set_supply
+    shutil.rmtree(folder)

@@ -5,6 +5,7 @@ import time
 import pytest
 
 from tests.lab.rig import faults
+from tests.lab.rig.air import Capture
 from tests.lab.rig.shell import run
 
 FIRST_BACK_OFF_S = 600
@@ -13,7 +14,7 @@ FIRST_BACK_OFF_S = 600
 def drop_while_dozing(station, access_point, service, fault, times=3):
     for _ in range(times):
         service.wait_for(station, state="adapting")
-        station.wait_power_save(True)
+        time.sleep(10)
         fault(station, access_point)
 
 
@@ -23,11 +24,14 @@ def test_three_drops_keep_it_awake_across_a_restart_on_that_network_only(
     drop_while_dozing(steered, access_point, service, faults.beacon_loss)
     assert "drop" in service.wait_for(steered, state="awake")["reason"]
     assert service.totals(steered)["drops"] == 3
-    assert not steered.power_save
+    with Capture(steered) as capture:
+        time.sleep(1)
+        assert capture.awake_share_during(time.sleep, 10) == pytest.approx(1)
 
     service.restart()
     service.wait_for(steered, state="awake")
-    assert not steered.power_save
+    service.outwait_window(steered)
+    steered.wait_power_save(False)
 
     steered.leave()
     steered.join(network.add_access_point(b"elsewhere"))
@@ -52,3 +56,9 @@ def test_drops_while_awake_are_not_blamed_on_power_save(steered, access_point, s
         fault(steered, access_point)
     run("wifiadaptctl mode auto")
     service.wait_for(steered, state="adapting")
+
+
+def test_failed_joins_are_no_drops(steered, access_point, service):
+    faults.wrong_key(steered, access_point, seconds=60)
+    service.wait_for(steered, state="adapting")
+    assert service.totals(steered)["drops"] == 0

@@ -13,7 +13,7 @@ import pytest
 
 from tests.lab.rig.service import AS_NOBODY, RUNTIME
 from tests.lab.rig.shell import attempt, background, run, wait_until
-from tests.lab.rig.traffic import median_ping_ms, pinging
+from tests.lab.rig.traffic import median_ping_ms
 
 BAD_REQUESTS = (b"", b"{", b"\xff\xfe\n", b"[]\n", b'{"command": 7}\n', b"[" * 3000 + b"\n")
 
@@ -58,6 +58,7 @@ def test_a_reboot_keeps_the_mode_but_not_a_trial(steered, service):
 
 
 def test_hold_lasts_as_long_as_its_command(steered, service):
+    service.outwait_window(steered)
     script = f"sleep 20; iw {steered.name} get power_save; exit 7"
     output = attempt(f"{AS_NOBODY} wifiadaptctl hold -- sh -c '{script}'")
     assert (output.returncode, output.stdout) == (7, "Power save: off\n")
@@ -68,6 +69,17 @@ def test_hold_lasts_as_long_as_its_command(steered, service):
         holder.kill()
         steered.wait_power_save(True)
     assert attempt("pgrep --full --exact 'sleep 1000'").stdout == ""
+
+
+def test_a_hold_outlives_a_restart_and_says_when_it_has_no_effect(steered, service, capture):
+    with background(f"{AS_NOBODY} wifiadaptctl hold -- sleep 1000"):
+        service.wait_for(steered, state="awake")
+        service.restart()
+        time.sleep(1)
+        assert capture.awake_share_during(time.sleep, 20) == pytest.approx(1)
+    service.wait_for(steered, state="adapting")
+    run("wifiadaptctl mode pause")
+    assert "not held awake" in attempt("wifiadaptctl hold -- true").stderr
 
 
 def send_request(request):
@@ -86,9 +98,7 @@ def test_bad_clients_neither_delay_steering_nor_grow_memory(steered, service):
         for request in (*BAD_REQUESTS, b"x" * 10_000_000, *[b"{"] * 300):
             clients.enter_context(send_request(request))
         assert service.interface(steered)["state"] == "adapting"
-        with pinging(steered):
-            steered.wait_power_save(False, within=5)
-        steered.wait_power_save(True, within=10)
+        assert median_ping_ms(steered, count=25) < 5
         assert daemon.memory_info().rss - memory < 2 << 20
     wait_until(lambda: daemon.num_fds() == descriptors, "every client's descriptor is closed")
     assert service.pid == daemon.pid

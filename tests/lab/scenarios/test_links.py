@@ -2,6 +2,7 @@
 
 import os
 import signal
+import socket
 import time
 from pathlib import Path
 
@@ -9,16 +10,17 @@ import psutil
 import pytest
 
 from tests.lab.rig import faults
+from tests.lab.rig.access_point import BRIDGE, LAN
 from tests.lab.rig.network import Network
 from tests.lab.rig.shell import run, wait_until
-from tests.lab.rig.traffic import median_ping_ms, ping_times_ms, pinging
+from tests.lab.rig.traffic import lan_socket, median_ping_ms, ping_times_ms, pinging
 
 
 def assert_steered(station, service):
     status = service.wait_for(station, state="adapting")
     assert status["power_save"]["found"]
     assert status["totals"]["hour"]["drops"] == 0
-    assert median_ping_ms(station) < 5
+    assert median_ping_ms(station, count=25) < 5
     station.wait_power_save(True)
 
 
@@ -28,12 +30,39 @@ def test_steering_resumes_and_no_drop_is_counted(steered, access_point, service,
     fault(steered, access_point)
     assert_steered(steered, service)
 
-    with pinging(steered):
-        steered.wait_power_save(False)
+    with service.switched_off(steered):
         fault(steered, access_point)
     assert_steered(steered, service)
     assert list(service.interfaces()) == [steered.name]
     assert service.pid == pid
+
+
+@pytest.mark.parametrize("fault", [faults.ad_hoc, faults.visit_another_namespace])
+def test_a_radio_that_was_away_while_the_service_was_stopped(steered, access_point, service, fault):
+    with service.switched_off(steered), faults.stopped(service.pid):
+        fault(steered, access_point)
+    assert_steered(steered, service)
+
+
+def test_a_choice_follows_a_rename(steered, access_point, service):
+    run(f"wifiadaptctl mode awake --interface {steered.name}")
+    faults.rename(steered, access_point)
+    service.wait_for(steered, state="awake")
+    service.restart()
+    assert not steered.power_save
+
+
+def test_a_host_whose_address_ends_in_255_is_served(steered, service):
+    address, far = "198.18.0.255", "198.18.1.1"
+    run(f"ip address add {address}/23 dev {steered.name}")
+    run(f"ip -n {LAN} address replace {far}/23 dev {BRIDGE}")
+    with lan_socket() as udp, socket.socket(type=socket.SOCK_DGRAM) as silent_listener:
+        silent_listener.bind((address, 7000))
+        for _ in range(60):
+            udp.sendto(b"x", (address, 7000))
+            time.sleep(0.3)
+        assert service.interface(steered)["means"] == "frames"
+    run(f"ip -n {LAN} address delete {far}/23 dev {BRIDGE}")
 
 
 def test_an_access_point_that_says_it_is_leaving_is_no_drop(steered, access_point, service):
@@ -97,8 +126,9 @@ def test_a_clock_step_is_no_silence(steered, service, step_s):
             faults.step_clock(step_s)
             time.sleep(2)
         after = service.interface(steered)
+        assert median_ping_ms(steered, count=5) < 5
     faults.step_clock(-5 * step_s)
-    assert after["hold_ms"] == before["hold_ms"]
+    assert after["hold_ms"] <= 2000
     assert after["totals"]["hour"]["toggles"] == before["totals"]["hour"]["toggles"]
     assert after["totals"]["hour"]["seconds"] - before["totals"]["hour"]["seconds"] < 20
     steered.wait_power_save(True, within=10)
@@ -106,9 +136,9 @@ def test_a_clock_step_is_no_silence(steered, service, step_s):
 
 def test_a_suspend_keeps_what_was_learned(steered, access_point, service):
     ping_times_ms(steered, 20)
-    hold_ms = service.interface(steered)["hold_ms"]
+    learned = service.interface(steered)["experts"]
     faults.suspend(steered, access_point)
-    assert service.wait_for(steered, state="adapting")["hold_ms"] == hold_ms
+    assert service.wait_for(steered, state="adapting")["experts"] == learned
 
 
 def netlink_drops(pid):

@@ -47,6 +47,12 @@ def test_record_holds_the_radio_awake_and_tells_unicast_from_chatter(steered, tm
     assert read_rows(path) == rows
 
 
+def test_a_recording_without_root_holds_none_of_the_services_frames(steered):
+    path = Path("/tmp/unprivileged.csv")
+    run(f"{AS_NOBODY} wifiadaptctl record {path} --duration 10s")
+    assert growth(read_rows(path), "tx_packets") <= 1
+
+
 @pytest.mark.parametrize(
     ("user", "ending"),
     [("", signal.SIGINT), (AS_NOBODY, signal.SIGKILL)],

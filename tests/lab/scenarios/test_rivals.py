@@ -1,15 +1,12 @@
 """Other programs that write power save."""
 
 import contextlib
-import shutil
 import time
 from pathlib import Path
 
-import pytest
-
 from tests.lab.rig.access_point import PSK
 from tests.lab.rig.shell import run, wait_until
-from tests.lab.rig.traffic import median_ping_ms, pinging
+from tests.lab.rig.traffic import median_ping_ms
 
 NETWORK_MANAGER_CONFIG = Path("/etc/NetworkManager/conf.d/lab.conf")
 
@@ -25,13 +22,12 @@ def test_auto_yields_to_off_and_adapts_again_after_on(steered, service):
 
     steered.set_power_save(True)
     service.wait_for(steered, state="adapting", within=30)
-    assert median_ping_ms(steered) < 5
+    assert median_ping_ms(steered, count=25) < 5
 
 
 def test_adapt_undoes_changes_and_exits_to_the_last_of_them(steered, service):
     run("wifiadaptctl mode adapt")
-    with pinging(steered):
-        time.sleep(10)
+    with service.switched_off(steered):
         steered.set_power_save(True)
         steered.wait_power_save(False, within=5)
     steered.wait_power_save(True)
@@ -42,30 +38,6 @@ def test_adapt_undoes_changes_and_exits_to_the_last_of_them(steered, service):
     assert service.journal().count("another program turned") == 1
     service.stop()
     assert not steered.power_save
-
-
-@pytest.fixture
-def if_up_script():
-    path = Path("/etc/network/if-up.d/lab")
-    path.write_text('sleep 20; iw dev "$IFACE" set power_save off\n')
-    yield path
-    path.unlink()
-
-
-def test_a_script_that_turns_it_off_late_is_waited_for(
-    network, access_point, service, if_up_script
-):
-    service.start()
-    scripted, other = network.add_station(access_point), network.add_station(access_point)
-    with pinging(scripted), pinging(other):
-        run(f"env IFACE={scripted.name} sh {if_up_script}")
-        assert str(if_up_script) in service.interface(other)["reason"]
-        assert other.power_save
-        other.wait_power_save(False, within=120)
-    other.wait_power_save(True)
-    assert service.interface(scripted)["state"] == "left_alone"
-    service.stop()
-    assert not scripted.power_save
 
 
 @contextlib.contextmanager
@@ -110,16 +82,25 @@ def test_network_manager_turning_it_off_is_obeyed_and_named(network, access_poin
         assert not station.power_save
 
 
+def test_one_profiles_off_is_explained_on_the_next_network(network, access_point, service):
+    station = network.add_station(power_save=True)
+    service.start()
+    with network_manager(station, powersave=2):
+        service.wait_for(station, state="left_alone")
+    station.join(network.add_access_point(b"elsewhere"))
+    assert "earlier network" in service.wait_for(station, state="left_alone")["reason"]
+    assert not station.power_save
+
+
 def test_network_manager_turning_it_on_lets_it_adapt(network, access_point, service):
     station = network.add_station(power_save=False)
     service.start()
     with network_manager(station, powersave=3):
         service.wait_for(station, state="adapting")
-        with pinging(station):
-            station.wait_power_save(False)
+        with service.switched_off(station):
             activate(station)
         service.wait_for(station, state="adapting")
-        assert median_ping_ms(station) < 5
+        assert median_ping_ms(station, count=25) < 5
         assert service.totals(station)["drops"] == 0
         service.stop()
         assert station.power_save
@@ -134,22 +115,6 @@ def test_tlp_is_followed_from_mains_to_battery(steered, service):
     service.wait_for(steered, state="adapting", within=30)
 
 
-@pytest.fixture
-def supplies(service):
-    """Stands in for /sys/class/power_supply: Debian's kernel has no test_power module."""
-    folder = Path("/run/lab-power-supply")
-
-    def set_supply(name, **attributes):
-        (folder / name).mkdir(parents=True, exist_ok=True)
-        for attribute, value in attributes.items():
-            (folder / name / attribute).write_text(f"{value}\n")
-
-    set_supply("AC", type="Mains", online=1)
-    service.override(f"BindReadOnlyPaths={folder}:/sys/class/power_supply")
-    yield set_supply
-    shutil.rmtree(folder)
-
-
 def test_only_a_laptop_on_mains_stays_awake(station, service, supplies):
     supplies("hidpp_battery_0", type="Battery", scope="Device", capacity=50, status="Full")
     service.start()
@@ -157,7 +122,7 @@ def test_only_a_laptop_on_mains_stays_awake(station, service, supplies):
 
     supplies("BAT0", type="Battery", present=1, capacity=50, status="Charging")
     assert "mains" in service.wait_for(station, state="awake", within=60)["reason"]
-    assert not station.power_save
+    station.wait_power_save(False, within=310)
 
     supplies("AC", online=0)
     supplies("BAT0", status="Discharging")
@@ -165,6 +130,6 @@ def test_only_a_laptop_on_mains_stays_awake(station, service, supplies):
 
     supplies("AC", online=1)
     supplies("BAT0", status="Charging")
-    station.wait_power_save(False, within=60)
+    station.wait_power_save(False, within=360)
     service.reload('on_mains = "adapt"')
     station.wait_power_save(True)

@@ -1,10 +1,15 @@
 """The service on a quiet, healthy link."""
 
+import json
+import statistics
 import time
 
 import pytest
 
+from tests.lab.measure._synthetic import typing_trace
 from tests.lab.rig.air import Capture
+from tests.lab.rig.player import play
+from tests.lab.rig.shell import run
 from tests.lab.rig.traffic import chatter, download, median_ping_ms, ping_times_ms, pinging
 
 
@@ -15,23 +20,48 @@ def test_answers_pings_at_once_then_dozes_through_chatter(network, service, mult
     )
     service.start()
     service.wait_for(station, state="adapting", connected=True, ssid="lab", dtim=1, beacon_ms=102.4)
+    service.outwait_window(station)
     with Capture(station) as capture:
         assert median_ping_ms(station, count=30) < 5
         time.sleep(10)
         assert capture.awake_share_during(time.sleep, 5) == 0
 
-        toggles = service.totals(station)["toggles"]
+        frames = service.totals(station)["frames"]
         awake_share = capture.awake_share_during(chatter, 30)
-    assert service.totals(station)["toggles"] == toggles
+    assert (service.totals(station)["toggles"], service.totals(station)["frames"]) == (0, frames)
     assert station.power_save
     # The kernel wakes the radio to probe the access point every 30 s, and to fetch any unicast.
     if not multicast_to_unicast:
         assert awake_share < 0.01
 
 
+def test_typing_is_answered_at_once_with_power_save_on_throughout(steered, service, capture):
+    service.outwait_window(steered)
+    (conversation,) = play([each for each in typing_trace() if each.time_s < 90], [steered])
+    assert statistics.median(got - sent for sent, got in conversation.deliveries) < 0.005
+    time.sleep(5)
+    assert capture.awake_share_during(time.sleep, 5) == 0
+    assert service.totals(steered)["toggles"] == 0
+
+
+def test_a_download_turns_the_switch_off_and_on_again(steered, service):
+    service.outwait_window(steered)
+    download(steered, seconds=8, rate="2M")
+    steered.wait_power_save(True, within=5)
+    assert service.totals(steered)["toggles"] == 2
+
+
+def test_without_the_traffic_socket_it_works_from_the_counters(station, service):
+    service.override("CapabilityBoundingSet=~CAP_NET_RAW\nAmbientCapabilities=~CAP_NET_RAW")
+    service.start('mode = "adapt"')
+    assert median_ping_ms(station, count=30) < 5
+    assert service.totals(station)["frames"] == 0
+    station.wait_power_save(True, within=10)
+
+
 def test_status_agrees_with_iw(steered, service):
-    with pinging(steered):
-        steered.wait_power_save(False)
+    assert json.loads(run("wifiadaptctl status --json"))["interfaces"][0]["name"] == steered.name
+    with service.switched_off(steered):
         service.wait_for(steered, power_save={"wanted": False, "reported": False, "found": True})
     steered.wait_power_save(True)
     status = service.wait_for(steered, power_save={"wanted": True, "reported": True, "found": True})
@@ -50,8 +80,7 @@ def test_estimated_time_awake_agrees_with_the_capture(steered, service, capture)
 
 
 def test_stop_in_the_middle_of_a_hold_restores_power_save(steered, service):
-    with pinging(steered):
-        steered.wait_power_save(False)
+    with service.switched_off(steered):
         service.stop()
     assert steered.power_save
     assert service.show("Result") == "success"
@@ -83,7 +112,7 @@ def test_two_stations_are_steered_apart(network, access_point, steered, service)
     idle = network.add_station(access_point)
     service.wait_for(idle, state="adapting")
     assert median_ping_ms(steered) < 5
-    assert service.totals(idle)["toggles"] == 0
+    assert service.totals(idle)["frames"] == 0
     assert service.interface(idle)["experts"] != service.interface(steered)["experts"]
 
 
@@ -96,7 +125,7 @@ def test_wakes_are_few_when_silent_and_under_a_flood(steered, service):
     time.sleep(15)
     assert wakes_during(time.sleep, 200) <= 20
     assert wakes_during(chatter, 200, 2) <= 20
-    assert service.totals(steered)["toggles"] == 0  # Not even for wpa_supplicant's keep-alive.
+    assert service.totals(steered)["frames"] == 0  # Not even for wpa_supplicant's keep-alive.
     assert wakes_during(download, steered, 3, 0) <= 60
 
 

@@ -8,9 +8,8 @@ from pathlib import Path
 
 import pytest
 
-from tests.lab.rig.service import AS_NOBODY, CONFIG
+from tests.lab.rig.service import AS_NOBODY, CONFIG, RUNTIME, STATE
 from tests.lab.rig.shell import attempt, run, wait_until
-from tests.lab.rig.traffic import pinging
 
 CAP_NET_ADMIN, CAP_NET_RAW = 12, 13
 
@@ -24,13 +23,13 @@ def test_runs_as_one_unprivileged_thread_with_two_capabilities(steered, service)
     assert process["Threads"] == ["1"]
 
     verdict = run("systemd-analyze security wifiadapt").splitlines()[-1]
-    assert float(re.search(r"\d+\.\d", verdict)[0]) <= 2.0
+    assert float(re.search(r"\d+\.\d", verdict)[0]) <= 1.6
 
 
 def test_the_journal_gets_changes_of_mode_and_link_but_no_toggles(steered, service):
     quiet = service.journal()
-    with pinging(steered):
-        steered.wait_power_save(False)
+    with service.switched_off(steered):
+        pass
     steered.wait_power_save(True)
     assert service.journal() == quiet
 
@@ -47,8 +46,7 @@ def test_the_journal_gets_changes_of_mode_and_link_but_no_toggles(steered, servi
 )
 def test_a_killed_daemon_is_restored_after(steered, service, fatal_signal, result):
     service.override("Restart=no")
-    with pinging(steered):
-        steered.wait_power_save(False)
+    with service.switched_off(steered):
         os.kill(service.pid, fatal_signal)
     wait_until(lambda: service.show("ActiveState") == "failed", "the unit has failed", within=300)
     assert service.show("Result") == result
@@ -91,7 +89,7 @@ def test_a_crash_loop_that_systemd_gives_up_on_ends_restored(steered, service):
     assert steered.power_save
 
 
-def test_a_bad_configuration_is_refused_at_reload_and_at_start(steered, service):
+def test_a_bad_configuration_is_refused_at_reload_and_means_awake_at_start(steered, service):
     service.reload("gamma = 10")
     wait_until(lambda: service.status()["gamma"] == 10, "the new gamma is in use")
     CONFIG.write_text("gamma = -1")
@@ -102,9 +100,38 @@ def test_a_bad_configuration_is_refused_at_reload_and_at_start(steered, service)
     )
     assert service.status()["gamma"] == 10
 
-    assert attempt("systemctl restart wifiadapt").returncode != 0
-    wait_until(lambda: service.show("ActiveState") == "failed", "the unit has failed")
-    assert (service.show("ExecMainStatus"), service.show("NRestarts")) == ("78", "0")
+    service.restart()
+    assert not steered.power_save
+    assert re.search(f"Problem.*{CONFIG}.*gamma", run("wifiadaptctl status"))
+    run("wifiadaptctl mode pause")
+    assert steered.power_save
+
+
+def test_a_state_file_that_cannot_be_read_means_awake(steered, service):
+    run("wifiadaptctl mode pause")
+    run(f"install --mode=600 /dev/null {STATE}/state.json")
+    service.restart()
+    assert not steered.power_save
+    assert "state.json cannot be read" in run("wifiadaptctl status")
+    run("wifiadaptctl mode auto")
+    service.restart()
+    assert service.interface(steered)["state"] == "adapting"
+
+
+@pytest.mark.parametrize(("lacking", "status"), [("size=4k", 0), ("nr_inodes=3", 1)])
+def test_a_full_run_directory_does_not_stop_awake(station, service, lacking, status):
+    RUNTIME.mkdir()
+    run(f"mount -t tmpfs -o {lacking} full {RUNTIME}")
+    try:
+        (RUNTIME / "filler").write_bytes(bytes(4096))
+        service.start()
+        result = attempt("wifiadaptctl mode awake")
+        assert (result.returncode, str(RUNTIME) in result.stderr) == (status, bool(status))
+        assert not station.power_save
+        service.stop()
+        assert station.power_save
+    finally:
+        run(f"umount {RUNTIME}")
 
 
 def test_a_file_on_the_boot_partition_disables_it(service):
