@@ -8,7 +8,7 @@ from tests.lab.rig.access_point import PSK
 from tests.lab.rig.shell import run, wait_until
 from tests.lab.rig.traffic import median_ping_ms
 
-NETWORK_MANAGER_CONFIG = Path("/etc/NetworkManager/conf.d/lab.conf")
+NETWORK_MANAGER_CONFIG = Path("/etc/NetworkManager/conf.d/powersave.conf")
 
 
 def test_auto_yields_to_off_and_adapts_again_after_on(steered, service):
