@@ -2,6 +2,7 @@
 
 import heapq
 import math
+from collections import deque
 
 from tests.standin.kernel import Mailbox
 from wifiadapt.linux.counters import Counts
@@ -18,16 +19,20 @@ class Air:
         kernel.on_change = self._before_change
         self.frames_work = True
         self.send_error = None
+        self.timer_s = self.polled_beacons = None  # where they are not what the kernel thinks
+        self.lag_s, self.beacon_s = lambda: 0, BEACON_S
+        self.broadcasts, self.hears = deque(), lambda: True  # the second, while dozing
         self.frames = []  # when each of the service's was sent
         self.delays = []  # of each inbound packet
         self.traffic, self.socket = self, Mailbox()
         self._coming, self._waiting = [], []
+        self._fetch_at, self._group_frames = math.inf, 0
         self._dozed_s, self._stirred_at = 0, clock()
         self._said_dozing = False  # the access point holds packets until it hears otherwise
         self._dozes_from = self._stirred_at  # the earliest, under the present setting
 
-    def expect(self, time, size=98, answered=True):
-        heapq.heappush(self._coming, (time, size, answered))
+    def expect(self, time, size=98, answered=True, inbound=True):
+        heapq.heappush(self._coming, (time, size, answered, inbound))
 
     def dozed_s(self):
         return self._dozed_s + max(self.clock() - self._dozes_at(), 0)
@@ -36,25 +41,31 @@ class Air:
         return self.clock() > self._dozes_at()
 
     def next_event(self):
-        period_s = BEACON_S * self.kernel.listen_beacons()
-        fetch = math.ceil(self._waiting[0][0] / period_s) * period_s if self._waiting else math.inf
-        return min(fetch, self._coming[0][0] if self._coming else math.inf)
+        packet = self._coming[0][0] if self._coming else math.inf
+        return min(self._fetch_at, packet, self.broadcasts[0] if self.broadcasts else math.inf)
 
     def play_event(self):
-        if self._coming and self._coming[0][0] <= self.next_event():
-            packet = heapq.heappop(self._coming)
-            if not self.kernel.connected:
-                return
+        time = self.next_event()
+        if self.broadcasts and self.broadcasts[0] == time:
+            self.broadcasts.popleft()
+            self._group_frames += not self.dozing() or self.hears()
+        elif time == self._fetch_at:
+            self._stir()
+        elif (packet := heapq.heappop(self._coming)) and self.kernel.connected:
             self._waiting.append(packet)
-            if self.dozing() or self._said_dozing:
-                return
-        self._stir()
+            is_request = not packet[3] and len(self._waiting) == 1  # a reply waits with its cause
+            if is_request or not (self.dozing() or self._said_dozing):
+                self._stir()
+            elif len(self._waiting) == 1:
+                period_s = self.beacon_s * (self.polled_beacons or self.kernel.listen_beacons())
+                self._fetch_at = math.ceil(time / period_s) * period_s + self.lag_s()
 
     def observe(self):
         packets = [self.socket.recv() for _ in range(len(self.socket.queue))]
         rx_bytes = sum(size for _, inbound, size in packets if inbound)
         self.counts = Counts(rx_bytes, 0, 0, 0)
-        return Observation(self.clock(), packets, rx_bytes, len(packets))
+        group, self._group_frames = self._group_frames, 0
+        return Observation(self.clock(), packets, rx_bytes, len(packets) + group, False, group)
 
     def nudge(self, bssid):
         assert bssid == self.kernel.bssid or not self.kernel.connected
@@ -70,7 +81,7 @@ class Air:
     def _dozes_at(self):
         if not self.kernel.dozes:
             return math.inf
-        return max(self._stirred_at + self.kernel.timer_s, self._dozes_from)
+        return max(self._stirred_at + (self.timer_s or self.kernel.timer_s), self._dozes_from)
 
     def _before_change(self):
         self._said_dozing |= self.dozing()
@@ -81,9 +92,10 @@ class Air:
     def _stir(self):
         self._dozed_s, self._said_dozing = self.dozed_s(), False
         now = self._stirred_at = self._dozes_from = self.clock()
-        for arrived, size, answered in self._waiting:
-            self.delays.append(now - arrived)
-            self.socket.post((now, True, size))
+        for arrived, size, answered, inbound in self._waiting:
+            self.delays += [now - arrived] * inbound
+            self.socket.post((now, inbound, size))
             if answered:
                 self.socket.post((now, False, 98))
         self._waiting.clear()
+        self._fetch_at = math.inf

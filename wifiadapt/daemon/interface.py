@@ -42,10 +42,8 @@ class Interface:
 
     def __init__(self, name: str, parts: Parts, shared: Circumstances, now: float) -> None:
         self.name = name
-        self.device, self.lasting_id, self.controls, self.sensor, self._read_link, self._send = (
-            parts
-        )
-        self._shared = shared
+        self.device, self.lasting_id, self.controls, self.sensor = parts[:4]
+        self._read_link, self._send, self._shared = parts.read_link, parts.send_frame, shared
         shared.memory.recognise(name, self.lasting_id, now)
         self.steering = Steering(
             self.controls,
@@ -53,6 +51,7 @@ class Interface:
             now,
             shared.memory.breakers,
             FRAGILE_BY_ID.get(self.device.bus_id or ""),
+            instruments=parts.instruments,
         )
         self.steering.association.read_soon(now)
         self.wake_at = now
@@ -81,6 +80,8 @@ class Interface:
             self.wake_at = min(self.wake_at, now + COUNTER_POLL_S)
         if steering.verdict != self._announced:
             self._announce()
+            if steering.verdict.guard:
+                self._shared.memory.checkpoint(now)
 
     def take_orders(self, now: float) -> None:
         """Wake under the settings and holds that are now in force."""

@@ -4,6 +4,7 @@ import socket
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -15,6 +16,7 @@ from wifiadapt.linux.nl80211 import Nl80211, Station
 from wifiadapt.linux.power_source import laptop_on_mains
 from wifiadapt.linux.sensor import Sensor
 from wifiadapt.policy.hardware import MODELLED, USUAL_BEACON_S, USUAL_DTIM
+from wifiadapt.policy.instruments import Instruments
 from wifiadapt.policy.types import Link
 
 _PRETENDED_LINK = Link("(not Wi-Fi)", bytes(6), USUAL_BEACON_S, USUAL_DTIM)
@@ -29,6 +31,7 @@ class Parts(NamedTuple):
     sensor: Sensor
     read_link: Callable[[], Link | None]
     send_frame: Callable[[bytes], None] | None
+    instruments: Instruments | None
 
 
 class Platform:
@@ -79,7 +82,10 @@ class Platform:
         send_frame = self.sender(sensor)
         if not send_frame:
             controls.radio = replace(controls.radio, frames=False)
-        return Parts(device, lasting_id, controls, sensor, lambda: self.link(station), send_frame)
+        read_link = partial(self.link, station)
+        return Parts(
+            device, lasting_id, controls, sensor, read_link, send_frame, self.instruments(sensor)
+        )
 
     def open_controls(self, station: Station, device: Device) -> Controls:
         assert self._nl80211 and self.run_directory
@@ -87,6 +93,9 @@ class Platform:
 
     def sender(self, sensor: Sensor) -> Callable[[bytes], None] | None:
         return sensor.traffic.nudge if sensor.traffic else None
+
+    def instruments(self, sensor: Sensor) -> Instruments | None:
+        return Instruments(seed=self.now()) if sensor.traffic else None
 
     def link(self, station: Station) -> Link | None:
         link = self._nl80211.link(station.ifindex) if self._nl80211 else None
@@ -115,6 +124,9 @@ class DryRunPlatform(Platform):
 
     def sender(self, sensor: Sensor) -> Callable[[bytes], None]:
         return lambda bssid: None
+
+    def instruments(self, sensor: Sensor) -> None:
+        """They would take pretended frames for real ones."""
 
     def link(self, station: Station) -> Link | None:
         return _PRETENDED_LINK if station in self._not_wifi else super().link(station)

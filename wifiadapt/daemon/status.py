@@ -13,6 +13,8 @@ from wifiadapt.policy.modes import State
 from wifiadapt.policy.steering import Steering
 from wifiadapt.policy.types import NEVER, Means
 
+_MEASURED = ("dozes", "timer_ms", "polling_ms", "frames_work", "hears_broadcasts")
+
 
 class OwnCost:
     """What the service has used since it became ready."""
@@ -57,11 +59,16 @@ def status(
 def _describe(interface: Interface, config: Config, now: float) -> object:
     steering, controls = interface.steering, interface.controls
     link, verdict, decision = steering.link, steering.verdict, steering.decision
-    radio, reported = controls.radio, controls.reported
+    radio, reported = steering.keeper.awake.radio, controls.reported
     belief = steering.policy.belief()
     mode, mode_ends = steering.orders.mode, steering.orders.mode_ends
     wanted = decision.setting if verdict.state in (State.ADAPTING, State.AWAKE) else None
     window_s = steering.association.window_ends - now
+    breaker, measured = steering.association.breaker, dict.fromkeys(_MEASURED)
+    if steering.instruments:
+        measured |= steering.instruments.measured(steering.keeper.awake, controls.radio)
+    if verdict.guard == "broadcasts":
+        measured["hears_broadcasts"] = False
     polled_beacons = reported.listen_beacons or (link.dtim if link else 0)
     return {
         "name": interface.name,
@@ -84,11 +91,18 @@ def _describe(interface: Interface, config: Config, now: float) -> object:
         "means": decision.means,
         "means_why": _why_that_means(steering),
         "owners_window_s": round(window_s, 1) if steering.in_owners_window(now) else None,
+        "guard": verdict.guard,
+        "guard_ends_in_s": round(breaker.awake_until - now, 1) if verdict.guard else None,
+        "measured": measured,
+        "awake_after_packet_ms": round(radio.timer_s_at(reported.timer_ms) * 1000),
+        "frames_in_use": radio.frames,
         "hold_ms": round(belief.hold_s * 1000),
         "timer_ms": reported.timer_ms,
         "polling_ms": {
             "requested": round(belief.requested_polling_ms, 1),
-            "effective": round(polled_beacons * radio.beacon_s * 1000, 1) or None,
+            "effective": measured["polling_ms"]
+            or round(polled_beacons * radio.beacon_s * 1000, 1)
+            or None,
             "why": radio.polling_limit(config.skip_dtim),
         },
         "listen_interval": {

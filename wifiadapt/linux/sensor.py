@@ -65,7 +65,8 @@ class Sensor:
         if unsure:
             packets = [(now, True, 0)]
         self._observed_at = now
-        return Observation(now, packets, counts.rx_bytes, frames, overflowed=unsure)
+        group_frames = counts.rx_packets - sum([packet[1] for packet in packets])
+        return Observation(now, packets, counts.rx_bytes, frames, unsure, group_frames)
 
     def close(self) -> None:
         self._counters.close()

@@ -29,6 +29,10 @@ class Association:
     def breaker(self) -> Breaker:
         return (self._breakers.get(self.link.ssid) if self.link else None) or Breaker()
 
+    def note_deafness(self, now: float) -> None:
+        if self.link:
+            self._breakers.setdefault(self.link.ssid, Breaker()).note_deafness(now)
+
     def open_window(self, now: float) -> None:
         self.window_ends = now + OWNERS_WINDOW_S
 

@@ -1,4 +1,4 @@
-"""Stop dozing on a network where dozing seems to drop the link."""
+"""Stop dozing on a network where dozing seems to drop the link, or loses broadcasts."""
 
 import math
 from dataclasses import dataclass, field
@@ -43,6 +43,7 @@ class Breaker:
     backoff_s: float = 0
     awake_until: float = 0
     rejoins: list[float] = field(default_factory=list)  # drops that left the access point in reach
+    deaf: bool = False  # the back-off is for lost broadcasts
 
     def note_drop(self, now: float) -> None:
         """Count a link that was lost while we let the radio doze."""
@@ -55,23 +56,30 @@ class Breaker:
         else:
             self.rejoins = self._count(_SLOW, self.rejoins, now)
 
+    def note_deafness(self, now: float) -> None:
+        """Dozing has been shown to lose broadcasts. Each new try cuts the machine off for a while."""
+        self._back_off(_SLOW, now, deaf=True)
+
     def last_trouble(self) -> float:
         return max([*self.drops, *self.rejoins, self.awake_until if self.backoff_s else -math.inf])
 
     def shifted(self, seconds: float) -> "Breaker":
         """The same record on a clock that is ahead by so many seconds."""
         drops, rejoins = ([time + seconds for time in each] for each in (self.drops, self.rejoins))
-        return Breaker(drops, self.backoff_s, self.awake_until + seconds, rejoins)
+        return Breaker(drops, self.backoff_s, self.awake_until + seconds, rejoins, self.deaf)
 
     def _count(self, rule: _Rule, earlier: list[float], now: float) -> list[float]:
         times = [time for time in earlier if now - time < rule.within_s] + [now]
         if len(times) < rule.drops:
             return times
+        self._back_off(rule, now, deaf=False)
+        return []
+
+    def _back_off(self, rule: _Rule, now: float, deaf: bool) -> None:
         if now - self.awake_until > FORGIVEN_AFTER_S:
             self.backoff_s = 0
         self.backoff_s = min(max(2 * self.backoff_s, rule.first_backoff_s), rule.longest_backoff_s)
-        self.awake_until = now + self.backoff_s
-        return []
+        self.awake_until, self.deaf = now + self.backoff_s, deaf
 
 
 class LostLink(NamedTuple):

@@ -21,6 +21,7 @@ class Radio:
     """The controls of one radio and the timing of its link."""
 
     timer_s: float = USUAL_TIMER_S  # the driver's own time awake after each packet
+    timer_fixed: bool = False  # it was measured to be so, whatever the firmware reports
     tunable: bool = False  # the timer and the listen interval can be set
     firmware_hold: bool = False  # it can be told not to doze, with the switch left on
     frames: bool = True  # frames can be sent, and each keeps it awake for one timer
@@ -63,7 +64,7 @@ class Radio:
 
     def timer_s_at(self, timer_ms: int | None) -> float:
         """The time awake after each packet, with the timer so set or left to the driver."""
-        return timer_ms / 1000 if timer_ms else self.timer_s
+        return timer_ms / 1000 if timer_ms and not self.timer_fixed else self.timer_s
 
     def polling_limit(self, skip_dtim: bool) -> str:
         """Why an effective polling time can differ from the one requested."""

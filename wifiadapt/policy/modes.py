@@ -4,6 +4,7 @@ from enum import StrEnum
 from typing import NamedTuple
 
 from wifiadapt.config import Config, Mode
+from wifiadapt.policy.breaker import Breaker
 from wifiadapt.policy.fragile import FragileDevice
 from wifiadapt.policy.hardware import Radio
 from wifiadapt.policy.prices import cheapest_means
@@ -38,6 +39,7 @@ class Verdict(NamedTuple):
     reason: str
     override: str | None = None  # the command that would make wifiadapt adapt
     means: Means | None = None  # of staying awake
+    guard: str | None = None  # the one that has tripped
 
 
 class Facts(NamedTuple):
@@ -47,7 +49,7 @@ class Facts(NamedTuple):
     found_on: bool
     off_is_inherited: bool  # it was turned off for another network
     fragile: FragileDevice | None
-    backoff_s: float  # 0 unless the breaker has tripped
+    tripped: Breaker | None
     owners_window: bool
     blinded: bool  # we have had the switch off within that window
 
@@ -64,6 +66,11 @@ _INHERITED_OFF = (
     "power save was turned off for an earlier network, as by its NetworkManager profile; "
     "the kernel keeps that for every network, so it is left off"
 )
+_TRIPPED = {
+    "breaker": "this network dropped the link several times while the radio dozed, so it stays awake",
+    "broadcasts": "on this network the radio misses broadcasts such as ARP when it dozes, "
+    "so it stays awake",
+}
 _BLINDED = (
     "power save had to go off while a script might have wanted it off too, unseen, "
     "so it stays off until the next connection"
@@ -89,15 +96,11 @@ def judge(orders: Orders, facts: Facts) -> Verdict:
     blinded = auto and facts.blinded
     means = cheapest_means(radio, NEVER, may_switch=blinded or not (auto and facts.owners_window))
     guard_means = Means.SWITCH if blinded or means is Means.TIMER else means
+    if facts.tripped:
+        guard = "broadcasts" if facts.tripped.deaf else "breaker"
+        return Verdict(State.AWAKE, _TRIPPED[guard], None, guard_means, guard)
     if orders.held:
         return Verdict(State.AWAKE, HELD, means=guard_means)
-    if facts.backoff_s:
-        hours, minutes = facts.backoff_s / 3600, facts.backoff_s / 60
-        reason = (
-            "this network dropped the link several times while dozing, so staying awake for "
-            f"{f'{hours:.3g} h' if hours > 2 else f'{minutes:g} min'} before trying again"
-        )
-        return Verdict(State.AWAKE, reason, means=guard_means)
     if blinded:
         return Verdict(State.AWAKE, _BLINDED, _ADAPT, Means.SWITCH)
     on_mains = auto and orders.on_mains and orders.config.on_mains == "awake"

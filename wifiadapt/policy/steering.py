@@ -12,6 +12,7 @@ from wifiadapt.policy.association import Association
 from wifiadapt.policy.breaker import Breaker, Ending
 from wifiadapt.policy.fragile import FragileDevice
 from wifiadapt.policy.hardware import Radio
+from wifiadapt.policy.instruments import Instruments
 from wifiadapt.policy.keeper import Keeper
 from wifiadapt.policy.learner import Policy, learning_policy
 from wifiadapt.policy.modes import Facts, Orders, State, Verdict
@@ -44,9 +45,10 @@ class Steering:
         breakers: dict[str, Breaker] | None = None,
         fragile: FragileDevice | None = None,
         make_policy: Callable[[Config, Radio], Policy] = learning_policy,
+        instruments: Instruments | None = None,
     ) -> None:
         self._reports, self._fragile, self._make_policy = reports, fragile, make_policy
-        self.orders = orders
+        self.orders, self.instruments = orders, instruments
         self.association = Association({} if breakers is None else breakers, now)
         self.keeper = Keeper(reports.radio, reports.reported, now)
         self.totals = Totals(self.keeper.awake, now)
@@ -87,6 +89,8 @@ class Steering:
         ending = self.association.begin(link, now)
         self.totals.tally.drops += ending is Ending.UNEXPLAINED
         self._frames_failed = 0
+        if self.instruments:
+            self.instruments.new_link(link)
         self._reconsider(retry=True)
         return ending is not None
 
@@ -138,17 +142,21 @@ class Steering:
 
     def step(self, observation: Observation) -> Decision:
         now, keeper = observation.now, self.keeper
+        if self.instruments and self.link:
+            self._measure(self.instruments, observation)
         keeper.observe(observation)
         if now >= self.totals.minute_ends:
             self.totals.count_to(now, connected=self.link is not None)
         earlier = self.verdict
         if now >= self._verdict_lapses_at:
             self._judge(now)
-        state, reason, _, means = self.verdict
+        state, reason, _, means, _ = self.verdict
         if state is State.ADAPTING:
             if earlier.state is not state:
                 self.policy.interrupt(self.link.ssid if self.link else "")
             plan = self.policy.step(observation)
+            if self.instruments:
+                plan = self.instruments.amend(plan, now)
             decision = keeper.follow(plan, now, may_switch=not self.in_owners_window(now))
         elif means:
             decision = keeper.stay_awake(reason, now, means)
@@ -165,12 +173,21 @@ class Steering:
             self._frames_failed = 0 if frame_sent else self._frames_failed + 1
             self.totals.tally.frames += frame_sent
             self.keeper.note_frame(now)
-        if reported != awake.setting or self._frames_failed or self._reports.radio is not radio:
+        if reported != awake.setting or reported != decision.setting or self._frames_failed:
             self.totals.tally.toggles += reported.dozes != awake.setting.dozes
             self._follow_reports(now, ours=True)
         if decision.means is Means.SWITCH and self.in_owners_window(now):
             self.association.blinded |= self.verdict.state is State.AWAKE
         return awake.radio != radio
+
+    def _measure(self, instruments: Instruments, observation: Observation) -> None:
+        # Whoever sets skip_dtim has chosen to lose broadcasts.
+        checking = self.verdict.state is State.ADAPTING and not self.orders.config.skip_dtim
+        if instruments.observe(observation, self.keeper.awake, self._reports.radio, checking):
+            self._reconsider()
+        if instruments.proved_deaf():
+            self.association.note_deafness(observation.now)
+            self._reconsider()
 
     def _hands_off(self, earlier: Verdict, now: float) -> Setting | None:
         state, reported = self.verdict.state, self._reports.reported
@@ -187,6 +204,10 @@ class Steering:
 
     def _follow_reports(self, now: float, ours: bool) -> None:
         radio, reported, awake = self._reports.radio, self._reports.reported, self.keeper.awake
+        if self.instruments:
+            radio = self.instruments.measurement.applied_to(radio)
+            if reported.dozes != awake.setting.dozes:
+                self.instruments.measurement.restart_silence(now)
         failing = self._frames_useless or self._frames_failed >= FRAME_FAILURES
         if failing or self.orders.frameless or (self.link and not self.link.bssid):
             radio = replace(radio, frames=False)
@@ -217,7 +238,7 @@ class Steering:
                 found_on=self._reports.found,
                 off_is_inherited=self._turned_off_on != link.ssid,
                 fragile=self._fragile,
-                backoff_s=breaker.backoff_s if now < breaker.awake_until else 0,
+                tripped=breaker if now < breaker.awake_until else None,
                 owners_window=self.in_owners_window(now),
                 blinded=association.blinded,
             )
@@ -235,6 +256,8 @@ class Steering:
             # Traffic on a quiet link is the cue to look for outside changes more often.
             watch = not observation.packets
         due = min(self._verdict_lapses_at, self._checked_at + (IDLE_S if watch else CHECK_DUE_S))
+        if self.instruments:
+            due = min(due, self.instruments.broadcasts.due)
         if due < wake_at or watch != decision.wake_on_traffic:
             return decision._replace(wake_at=min(due, wake_at), wake_on_traffic=watch)
         return decision

@@ -32,6 +32,7 @@ class Observation(NamedTuple):
     rx_bytes: int = 0  # from the counters, so with broadcast
     frames: int = 0  # from the counters: both directions, with broadcast
     overflowed: bool = False  # packets were missed, so a gap among them may be no silence
+    group_frames: int = 0  # received: the counters' frames less the traffic socket's
 
 
 class Setting(NamedTuple):
