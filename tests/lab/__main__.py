@@ -33,6 +33,7 @@ ARM_SCENARIOS = [
         "test_unit.py::test_a_killed_daemon_is_restored_after",
         "test_control.py::test_anyone_reads_status_but_only_root_changes_the_mode",
         "test_control.py::test_awake_tells_the_access_point_and_pause_touches_nothing",
+        "test_control.py::test_hold_lasts_as_long_as_its_command",
     )
 ]
 
