@@ -167,6 +167,7 @@ def test_a_writer_is_found_with_its_line_and_meaning(tmp_path, tool, effect, fil
             "etc/NetworkManager/conf.d/a.conf": "",
         },
         {f"{HOOKS}/a{suffix}": SCRIPT for suffix in ("~", ".dpkg-old", ".rpmsave")},
+        {"etc/NetworkManager/NetworkManager.conf": ";wifi.powersave=2"},
         {f"{HOOKS}/.a": SCRIPT, f"{PROFILES}/a~": "powersave=2"},
         {f"{HOOKS}/a": OFF, "etc/rc.local": OFF},
         {"etc/network/if-up.d/a.bak": SCRIPT},

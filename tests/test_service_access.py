@@ -82,6 +82,15 @@ def test_its_own_user_and_group_count(machine, monkeypatch, capsys, mode, is_own
     assert "is valid.\n" in capsys.readouterr().out
 
 
+def test_an_access_list_may_let_it_in(machine, monkeypatch):
+    monkeypatch.setattr(os, "listxattr", lambda path: ["system.posix_acl_access"])
+    machine({FILE: ""}, {FILE: 0o640})
+    check_config()
+    machine({}, {FILE: 0o600})
+    with pytest.raises(Failure):
+        check_config()
+
+
 def test_another_file_gets_only_a_note(tmp_path):
     write_tree(tmp_path, {"draft.toml": ""})
     (tmp_path / "draft.toml").chmod(0o600)

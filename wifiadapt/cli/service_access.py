@@ -46,6 +46,7 @@ def _permitted(path: Path, right: int) -> bool:
         return bool(status.st_mode >> 6 & right)
     if status.st_gid in groups:
         return bool(status.st_mode >> 3 & right)
+    if status.st_mode & right:
+        return True
     # With an access list, the group's bits are the most that it grants. It may well name the user.
-    listed = status.st_mode >> 3 & right and "system.posix_acl_access" in os.listxattr(path)
-    return bool(status.st_mode & right or listed)
+    return bool(status.st_mode >> 3 & right) and "system.posix_acl_access" in os.listxattr(path)
