@@ -106,6 +106,18 @@ def test_a_year_of_silence_is_not_played_wake_by_wake(tmp_path):
             assert scores[1][name][key] == pytest.approx(scores[0][name][key], abs=0.015)
 
 
+def test_gamma_comes_from_the_option_or_the_configured_profile(pings, tmp_path):
+    def energy(text, *options):
+        (tmp_path / "c.toml").write_text(text)
+        output = ctl("compare", pings, "--json", "--config", tmp_path / "c.toml", *options).stdout
+        return json.loads(output)["mean"]["wifiadapt"]["energy"]
+
+    thrifty = energy("gamma = 0.1")
+    assert thrifty == energy("", "--gamma", "0.1") < energy("")
+    assert thrifty == energy("profile = 'battery'\nbattery_gamma = 0.1")
+    assert "from 0.01 to 10000" in wifiadapt("--dry-run", pings, "--gamma", "1e9").stderr
+
+
 def test_compare_and_the_dry_run_agree(pings, ping_counters):
     compared = json.loads(ctl("compare", ping_counters, pings, "--json", "--dtim", "3").stdout)
     alone = json.loads(wifiadapt("--dry-run", pings, "--json", "--dtim", "3").stdout)

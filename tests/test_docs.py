@@ -94,7 +94,7 @@ def test_the_configuration_reference_matches_the_model():
     fields = Config.model_fields | {
         f"paper.{key}": each for key, each in Paper.model_fields.items()
     }
-    assert {key for key, _, _ in rows} == fields.keys() - {"paper"}
+    assert {key for key, _, _ in rows} == fields.keys() - {"paper", "networks"}
     for key, default, allowed in rows:
         assert tomllib.loads(f"value = {default}")["value"] == fields[key].default
         assert fields[key].description.startswith(allowed)

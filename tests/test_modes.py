@@ -149,7 +149,7 @@ def test_a_hold_that_has_no_effect_says_so(machine, holder, kernel):
     assert doubts_about_hold(machine.ask("hold", pid=holder.pid)) == []
     machine.choose("pause")
     (doubt,) = doubts_about_hold(machine.ask("hold", pid=holder.pid))
-    assert "wlan0 is not held awake" in doubt
+    assert "wlan0 is not kept awake" in doubt
 
 
 def test_a_holder_that_reads_the_counters_gets_no_frames(machine, holder):
@@ -179,5 +179,5 @@ def test_however_many_holds_came_before_a_wake_is_never_refused(tmp_path):
 def test_holds_are_bounded(machine, monkeypatch, holder):
     monkeypatch.setattr("wifiadapt.daemon.holds.MAX_HOLDS", 1)
     machine.ask("hold", pid=holder.pid)
-    with pytest.raises(ControlError, match="already hold"):
+    with pytest.raises(ControlError, match="already keep"):
         machine.ask("hold")

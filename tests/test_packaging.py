@@ -16,6 +16,7 @@ ROOT = Path(__file__).parent.parent
 PACKAGING = ROOT / "packaging"
 BASH_COMPLETION = Path("/usr/share/bash-completion/bash_completion")
 OPTION = r"(?<![\w-])--[a-z][a-z-]*"
+DEFAULTS = Config().model_dump(exclude={"networks"})
 
 
 def subcommands(parser):
@@ -71,14 +72,14 @@ def test_manual_has_each_command_with_its_options_and_choices():
 
 def test_manual_has_each_key_with_its_default():
     lines = [entry for entry in entries(manual("wifiadapt.toml.5")) if " = " in entry]
-    assert tomllib.loads("\n".join(lines)) == Config().model_dump()
+    assert tomllib.loads("\n".join(lines)) == DEFAULTS
 
 
 def test_manual_has_what_each_key_allows():
     text = re.split(r"\n\.TP\n\.B (\S+) = ", parts(manual("wifiadapt.toml.5"), ".SH")["KEYS"])
     described = dict(zip(text[1::2], text[2::2], strict=True))
     fields = Config.model_fields | {f"paper.{key}": it for key, it in Paper.model_fields.items()}
-    for key in fields.keys() - {"paper"}:
+    for key in fields.keys() - {"paper", "networks"}:
         allowed = re.findall(r'\d[\d.]*|(?<=")\w+(?=")', fields[key].description)
         assert set(allowed) <= set(re.findall(r"\d+\.\d+|\w+", described[key])), key
 
@@ -86,7 +87,7 @@ def test_manual_has_what_each_key_allows():
 def test_example_config_lists_the_defaults_and_sets_nothing():
     text = (PACKAGING / "config.toml").read_text()
     assert tomllib.loads(text) == {}
-    assert tomllib.loads(re.sub(r"(?m)^#(?=\w)", "", text)) == Config().model_dump()
+    assert tomllib.loads(re.sub(r"(?m)^#(?=\w)", "", text)) == DEFAULTS
 
 
 def completions(line, folder=None):

@@ -75,7 +75,7 @@ class Machine:
         self.on_mains = self.joining = False
         self.up = self.has_socket = True
         self.lasting_id = "b8:27:eb:00:00:01"
-        self.notices = []
+        self.notices, self.desktop = [], None
         self.air = Air(kernel, lambda: self.now)
         self.service, self._dry_run = None, dry_run
         kernel.on_request = self._on_request
@@ -115,6 +115,7 @@ class Machine:
             open_sensor=lambda name: self.air,
             name_events=lambda: self.name_events,
             power_events=lambda: self.power_events,
+            power_profile=lambda: self.desktop or refuse(errno.ENOENT),
         )
         return platform
 

@@ -6,6 +6,7 @@ import os
 import signal
 import sys
 from collections.abc import Callable, Iterable, Sequence
+from contextlib import suppress
 
 from wifiadapt import __version__
 from wifiadapt.protocol import MAX_DURATION_S, printable
@@ -53,6 +54,12 @@ def add_replay_options(parser: "argparse._ActionsContainer") -> None:
     parser.add_argument(
         "--host", metavar="ADDRESS", help="the IP or MAC address of your machine in a capture"
     )
+    parser.add_argument(
+        "--gamma",
+        type=_gamma,
+        metavar="N",
+        help="the seconds of awake radio that one of waiting is worth (default: as configured)",
+    )
     parser.add_argument("--json", action="store_true", help="print JSON")
 
 
@@ -68,6 +75,13 @@ def duration(text: str) -> float:
             f"{text!r} is not a duration such as 30s, 10m, 2h or 1d, up to a year"
         )
     return seconds
+
+
+def _gamma(text: str) -> float:
+    with suppress(ValueError):
+        if 0 < float(text) < float("inf"):
+            return float(text)
+    raise argparse.ArgumentTypeError(f"{text!r} is not a number above 0")
 
 
 def _dtim(text: str) -> int:

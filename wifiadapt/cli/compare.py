@@ -14,7 +14,7 @@ from wifiadapt.cli.scoring import (
     score_table,
     scores_json,
 )
-from wifiadapt.cli.settings import read_config
+from wifiadapt.cli.settings import replay_config
 from wifiadapt.config import Config
 from wifiadapt.policy.hardware import Radio
 from wifiadapt.protocol import printable
@@ -27,7 +27,7 @@ _PICTURE_SUFFIXES = (".png", ".svg", ".pdf")
 
 
 def compare(arguments: argparse.Namespace) -> None:
-    config = read_config(arguments.config)
+    config = replay_config(arguments)
     if arguments.plot:
         _check_plot(Path(arguments.plot))
     excerpt = Excerpt()

@@ -1,32 +1,44 @@
-"""`wifiadaptctl mode` and `wifiadaptctl hold`."""
+"""`wifiadaptctl mode`, `profile` and `hold`."""
 
 import argparse
 import os
 import signal
 from typing import Any
 
-from wifiadapt.cli.common import Failure, complain, show
-from wifiadapt.cli.status import mode_text
+from wifiadapt.cli.common import Failure, complain, show, span
+from wifiadapt.cli.status import mode_text, profile_text
 from wifiadapt.protocol import ControlError, ask
 
 
-def mode(arguments: argparse.Namespace) -> None:
+def _ask(command: str, **arguments: object) -> Any:
     try:
-        report = ask(
-            "mode", mode=arguments.mode, interface=arguments.interface, seconds=arguments.seconds
-        )
+        return ask(command, **arguments)
     except ControlError as error:
         raise Failure(error) from error
+
+
+def mode(arguments: argparse.Namespace) -> None:
+    if arguments.mode == "reset" and arguments.seconds:
+        raise Failure("reset takes no --for", 2)
+    report = _ask(
+        "mode", mode=arguments.mode, interface=arguments.interface, seconds=arguments.seconds
+    )
     lines = [
         f"{each['name']}: mode {mode_text(each)}; {each['reason']}" for each in report["interfaces"]
     ]
     show(lines or [f"mode {arguments.mode}; no Wi-Fi station yet"])
 
 
+def profile(arguments: argparse.Namespace) -> None:
+    report = _ask("profile", profile=arguments.profile) if arguments.profile else _ask("status")
+    lines = [f"{each['name']}: {profile_text(each)}" for each in report["interfaces"]]
+    show(lines or [profile_text(report)])
+
+
 def doubts_about_hold(report: dict[str, Any]) -> list[str]:
     """A sentence for each connected interface that may doze although it is held."""
     unheld = [
-        f"{each['name']} is not held awake: {each['reason']}"
+        f"{each['name']} is not kept awake: {each['reason']}"
         for each in report["interfaces"]
         if each["power_save"]["reported"] and each["state"] in ("paused", "unsupported")
     ]
@@ -36,8 +48,16 @@ def doubts_about_hold(report: dict[str, Any]) -> list[str]:
 def hold(arguments: argparse.Namespace) -> None:
     """Become the command. The service follows this process, so the two cannot part."""
     command = arguments.command[1:] if arguments.command[:1] == ["--"] else arguments.command
-    if not (command and command[0]):
-        raise Failure("name a command, as in: wifiadaptctl hold -- ssh host", 2)
+    if bool(arguments.seconds) == bool(command and command[0]):
+        examples = "wifiadaptctl hold --for 1h, or wifiadaptctl hold -- ssh host"
+        raise Failure(f"name either a time or a command, as in: {examples}", 2)
+    if arguments.seconds:
+        if doubts := doubts_about_hold(_ask("hold", seconds=arguments.seconds)):
+            raise Failure("; ".join(doubts))
+        show(
+            [f"staying awake for {span(arguments.seconds)}; to end it: wifiadaptctl hold --for 1s"]
+        )
+        return
     try:
         for doubt in doubts_about_hold(ask("hold")):
             complain(doubt)

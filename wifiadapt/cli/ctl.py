@@ -12,7 +12,7 @@ from wifiadapt.cli.common import (
     new_parser,
     run,
 )
-from wifiadapt.protocol import MODES
+from wifiadapt.protocol import MODES, PROFILES
 
 
 def build_parser() -> argparse.ArgumentParser:
@@ -34,9 +34,10 @@ def build_parser() -> argparse.ArgumentParser:
     mode = command("mode", "control", "choose the mode; it lasts across reboots (needs root)")
     mode.add_argument(
         "mode",
-        choices=MODES,
+        choices=(*MODES, "reset"),
         help="auto: adapt where the system already lets the radio sleep; adapt: always; "
-        "awake: never doze; pause: restore, then touch nothing",
+        "awake: never doze; pause: restore, then touch nothing; "
+        "reset: end every command's override of the file",
     )
     mode.add_argument(
         "--for",
@@ -47,8 +48,23 @@ def build_parser() -> argparse.ArgumentParser:
     )
     mode.add_argument("--interface", metavar="NAME", help="only this one (default: all)")
 
-    hold = command("hold", "control", "keep the radio awake while a command runs")
-    hold.usage = "%(prog)s [-h] -- COMMAND..."
+    profile = command("profile", "control", "show the profile, or choose it (needs root)")
+    profile.add_argument(
+        "profile",
+        nargs="?",
+        choices=PROFILES,
+        help="battery saves most, responsive waits least; auto follows the desktop's power profile",
+    )
+
+    hold = command("hold", "control", "keep the radio awake while a command runs, or for a time")
+    hold.usage = "%(prog)s [-h] (--for DURATION | -- COMMAND...)"
+    hold.add_argument(
+        "--for",
+        dest="seconds",
+        type=duration,
+        metavar="DURATION",
+        help="return at once, and stay awake this long (such as 1h); it replaces your earlier one",
+    )
     hold.add_argument("command", nargs=argparse.REMAINDER, help="the command and its arguments")
 
     command("doctor", "doctor", "print what a bug report needs, and who else sets power save")

@@ -8,7 +8,8 @@ from typing import Any
 
 from wifiadapt import __version__
 from wifiadapt.cli.common import Failure, aligned, on_off, show
-from wifiadapt.cli.settings import read_config, require_readable_by_service
+from wifiadapt.cli.settings import service_config
+from wifiadapt.config import flattened, spelled
 from wifiadapt.linux.brcmfmac import VARIABLES
 from wifiadapt.linux.device import identify
 from wifiadapt.linux.firmware import VENDOR_COMMAND, Firmware
@@ -25,6 +26,7 @@ Rows = list[tuple[str, str]]
 
 # udev names a dongle's interface after its address.
 _ADDRESS_IN_NAME = re.compile(r"(?<=\bwlx)[0-9a-f]{12}")
+_NETWORK_KEY = re.compile(r'(?<=networks\.)"(\\.|[^"])*"')
 
 
 def doctor(arguments: argparse.Namespace) -> None:
@@ -58,11 +60,11 @@ def doctor(arguments: argparse.Namespace) -> None:
 
 def _configuration() -> str:
     try:
-        require_readable_by_service()
-        changed = read_config(None).model_dump(exclude_defaults=True)
+        changed = flattened(service_config()[0].model_dump(exclude_defaults=True))
+        text = ", ".join(f"{spelled(key)} = {value}" for key, value in changed)
     except Failure as error:
-        return str(error)
-    return ", ".join(f"{key} = {value}" for key, value in changed.items()) or "the defaults"
+        text = str(error)
+    return _NETWORK_KEY.sub("<network>", text) or "the defaults"
 
 
 def _station_rows(nl80211: Nl80211, station: Station, link: Link | None) -> Rows:

@@ -11,7 +11,7 @@ from typing import IO
 
 from wifiadapt.cli.common import Failure, on_off, show, span
 from wifiadapt.cli.scoring import footnotes, progress_bar, score_file, score_table, scores_json
-from wifiadapt.cli.settings import read_config
+from wifiadapt.cli.settings import replay_config
 from wifiadapt.policy.learner import Policy
 from wifiadapt.policy.types import Decision, Observation
 from wifiadapt.replay.evaluation import contenders
@@ -48,7 +48,7 @@ def _holds_something_else(out: Path) -> bool:
 
 
 def dry_run(arguments: argparse.Namespace) -> None:
-    config = read_config(arguments.config)
+    config = replay_config(arguments)
     out = Path(arguments.decisions) if arguments.decisions else None
     if out and _holds_something_else(out):
         raise Failure(f"{out} exists and is no file of decisions; name another file")

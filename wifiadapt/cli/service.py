@@ -16,7 +16,7 @@ from wifiadapt.linux import undo
 from wifiadapt.protocol import run_directory
 
 _LIVE = object()
-_REPLAY_OPTIONS = ("json", "decisions", "hardware", "dtim", "host")
+_REPLAY_OPTIONS = ("json", "decisions", "hardware", "dtim", "host", "gamma")
 
 
 def build_parser() -> argparse.ArgumentParser:

@@ -12,6 +12,13 @@ from wifiadapt.protocol import ControlError, ask
 _BARS = "▁▂▃▄▅▆▇█"
 _CLEAR_SCREEN = "\033[H\033[J"
 _EXPERTS_PER_LINE = 8
+_SOURCES = {
+    "command": " (a command overrides the file; to end that: sudo wifiadaptctl mode reset)",
+    "network": " (set for this network)",
+    "desktop": " (following the desktop's power profile)",
+    "file": "",
+    "default": "",
+}
 _MEANS = {
     "timer": "its timer",
     "frames": "frames",
@@ -54,7 +61,12 @@ def status_lines(report: dict[str, Any]) -> list[str]:
 
 def mode_text(interface: dict[str, Any]) -> str:
     left_s = interface["mode_reverts_in_s"]
-    return f"{interface['mode']}{'' if left_s is None else f' for another {span(left_s)}'}"
+    lasting = "" if left_s is None else f" for another {span(left_s)}"
+    return f"{interface['mode']}{lasting}{_SOURCES[interface['mode_from']]}"
+
+
+def profile_text(facts: dict[str, Any]) -> str:
+    return f"{facts['profile']}, γ {facts['gamma']:g}{_SOURCES[facts['profile_from']]}"
 
 
 def _interface_rows(interface: dict[str, Any], report: dict[str, Any]) -> list[tuple[str, str]]:
@@ -70,6 +82,7 @@ def _interface_rows(interface: dict[str, Any], report: dict[str, Any]) -> list[t
         ("Interface", f"{interface['name']} ({interface['driver']})"),
         ("Network", _network(interface)),
         ("Mode", mode_text(interface)),
+        ("Profile", profile_text(interface)),
         ("Power save", f"{wanted}, kernel reports {on_off(power_save['reported'])}"),
         ("Reason", interface["reason"]),
         *([("To adapt", interface["override"])] if interface["override"] else []),
@@ -81,7 +94,7 @@ def _interface_rows(interface: dict[str, Any], report: dict[str, Any]) -> list[t
         ),
         ("Listen interval", _listen_interval(interface["listen_interval"])),
         *_expert_rows(interface["experts"]),
-        ("Learner", f"α {interface['alpha']:.3g}, γ {report['gamma']:g}, loss {report['loss']}"),
+        ("Learner", f"α {interface['alpha']:.3g}, loss {report['loss']}"),
         ("Last hour", _totals(interface["totals"]["hour"])),
         ("Last day", _totals(interface["totals"]["day"])),
     ]

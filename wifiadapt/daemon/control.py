@@ -11,7 +11,7 @@ from typing import Annotated, Literal, NamedTuple
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
-from wifiadapt.config import InterfaceName, Mode
+from wifiadapt.config import InterfaceName, Mode, ProfileWish
 from wifiadapt.daemon.waiting import Waiter
 from wifiadapt.protocol import MAX_DURATION_S, MAX_REQUEST_BYTES, ControlError, encode
 
@@ -25,8 +25,9 @@ SILENT_CLIENT_S = 10
 class Request(BaseModel):
     model_config = ConfigDict(extra="forbid", strict=True, allow_inf_nan=False)
 
-    command: Literal["status", "hold", "mode"]
-    mode: Mode | None = None
+    command: Literal["status", "hold", "mode", "profile"]
+    mode: Literal[Mode, "reset"] | None = None
+    profile: ProfileWish | None = None
     interface: InterfaceName | None = None
     frameless: bool = False
     seconds: Annotated[float, Field(gt=0, le=MAX_DURATION_S)] | None = None

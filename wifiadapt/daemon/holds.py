@@ -1,4 +1,4 @@
-"""Processes that keep the radio awake for as long as they live."""
+"""Keep the radio awake for as long as a process lives, or for a time."""
 
 import ctypes
 import os
@@ -38,6 +38,8 @@ class Holds:
     def __init__(self, directory: Path, waiter: Waiter, on_end: Callable[[float], None]) -> None:
         self._directory, self._waiter, self._on_end = directory, waiter, on_end
         self._by_pid: dict[int, _Hold] = {}
+        timed = (record.name.split("-") for record in directory.glob("timed-*-*"))
+        self._timed = {int(uid): float(until) for _, uid, until in timed}
         for record in directory.glob("hold-*-*-*"):
             pid, _, frameless = map(int, record.name.split("-")[1:])
             with suppress(OSError):
@@ -46,6 +48,20 @@ class Holds:
                 self._drop(pid)
             record.unlink(missing_ok=True)
 
+    def until(self) -> float:
+        """When the last of the timed ones ends."""
+        return max(self._timed.values(), default=0)
+
+    def add_timed(self, uid: int, until: float) -> None:
+        """Each user has one, so a short one ends that user's longer one."""
+        self._timed[uid] = until
+        try:
+            for record in self._directory.glob(f"timed-{uid}-*"):
+                record.unlink()
+            (self._directory / f"timed-{uid}-{until:.3f}").touch()
+        except OSError as error:
+            raise self._unsaved(error) from error
+
     def kinds(self) -> set[bool]:
         return {hold.frameless for hold in self._by_pid.values()}
 
@@ -53,19 +69,21 @@ class Holds:
         if pid in self._by_pid:
             return
         if len(self._by_pid) >= MAX_HOLDS:
-            raise ControlError(f"no hold: {MAX_HOLDS} commands already hold the radio awake")
+            raise ControlError(f"{MAX_HOLDS} commands already keep the radio awake")
         try:
             self._follow(pid, frameless).touch()
         except OSError as error:
             if pid not in self._by_pid:
-                raise ControlError(f"no hold: cannot follow it: {error.strerror}") from error
-            raise ControlError(
-                f"a restart of the service will end the hold: {self._directory}: {error.strerror}"
-            ) from error
+                raise ControlError(f"cannot follow the process: {error.strerror}") from error
+            raise self._unsaved(error) from error
 
     def close(self) -> None:
         for hold in self._by_pid.values():
             os.close(hold.pidfd)
+
+    def _unsaved(self, error: OSError) -> ControlError:
+        cause = f"{self._directory}: {error.strerror}"
+        return ControlError(f"the radio stays awake only until the service restarts: {cause}")
 
     def _follow(self, pid: int, frameless: bool) -> Path:
         pidfd = _pidfd_open(pid)

@@ -3,15 +3,13 @@
 import errno
 import logging
 from contextlib import suppress
-from dataclasses import dataclass, field
 
-from wifiadapt.config import Config
-from wifiadapt.daemon.memory import Memory
+from wifiadapt.daemon.circumstances import Circumstances
 from wifiadapt.daemon.platform import Parts
 from wifiadapt.policy import modes
 from wifiadapt.policy.breaker import Ending
 from wifiadapt.policy.fragile import FRAGILE_BY_ID
-from wifiadapt.policy.modes import Orders, State
+from wifiadapt.policy.modes import State
 from wifiadapt.policy.steering import Steering
 from wifiadapt.policy.types import NEVER, Decision, Link, Observation
 
@@ -20,21 +18,6 @@ log = logging.getLogger(__name__)
 # Without the traffic socket: just under the shortest silence that is learned from.
 COUNTER_POLL_S = 0.09
 _LASTING_ERRORS = {errno.EOPNOTSUPP, errno.EPERM}
-
-
-@dataclass
-class Circumstances:
-    """What all interfaces share."""
-
-    config: Config
-    memory: Memory
-    on_mains: bool = False
-    holds: set[bool] = field(default_factory=set)  # whether each kind in force must be frameless
-
-    def orders(self, lasting_id: str, now: float) -> Orders:
-        choice = self.memory.choice_for(lasting_id, now)
-        mode, ends = (choice.mode, choice.ends) if choice else (self.config.mode, NEVER)
-        return Orders(self.config, mode, ends, bool(self.holds), any(self.holds), self.on_mains)
 
 
 class Interface:
@@ -47,7 +30,7 @@ class Interface:
         shared.memory.recognise(name, self.lasting_id, now)
         self.steering = Steering(
             self.controls,
-            shared.orders(self.lasting_id, now),
+            shared.orders(self.lasting_id, None, now),
             now,
             shared.memory.breakers,
             FRAGILE_BY_ID.get(self.device.bus_id or ""),
@@ -66,8 +49,8 @@ class Interface:
             if self._must_restore:
                 self.controls.restore()
                 self._must_restore = False
-            if now >= steering.orders.mode_ends:
-                steering.take_orders(self._shared.orders(self.lasting_id, now), now)
+            if now >= steering.orders.ends:
+                self._pass_orders(now)
             if now >= steering.association.read_at:
                 self._take_link(now)
             self._steer(self.sensor.observe())
@@ -88,7 +71,7 @@ class Interface:
         steering, config = self.steering, self._shared.config
         if config.vendor_controls != steering.orders.config.vendor_controls:
             steering.association.read_soon(now)
-        steering.take_orders(self._shared.orders(self.lasting_id, now), now)
+        self._pass_orders(now)
         self.wake(now)
 
     def look(self, now: float) -> None:
@@ -104,7 +87,7 @@ class Interface:
             link = self._read_link()
         if self.steering.link_began(link, now):
             self._shared.memory.checkpoint(now)
-        self.wake(now)
+        self.take_orders(now)
 
     def link_ended(self, ending: Ending, now: float) -> None:
         link = self.steering.link
@@ -112,7 +95,7 @@ class Interface:
             log.info("%s: the link to %s dropped", self.name, link.ssid)
             self._shared.memory.checkpoint(now)
         self._announced_link = None
-        self.wake(now)
+        self.take_orders(now)
 
     def resumed(self, now: float) -> None:
         self.steering.resumed(now)
@@ -132,9 +115,15 @@ class Interface:
                 log.warning("%s: cannot restore power save: %s", self.name, error.strerror)
         self.sensor.close()
 
+    def _pass_orders(self, now: float) -> None:
+        link = self.steering.link
+        orders = self._shared.orders(self.lasting_id, link.ssid if link else None, now)
+        self.steering.take_orders(orders, now)
+
     def _take_link(self, now: float) -> None:
         link = self._read_link()
         self.steering.link_read(link, now)
+        self._pass_orders(now)
         if link and self.steering.association.read_at == NEVER:
             self.controls.take_link(link, self._shared.config.vendor_controls)
             if link != self._announced_link:

@@ -7,7 +7,7 @@ from typing import Literal
 
 from pydantic import BaseModel, ValidationError
 
-from wifiadapt.config import Config, Mode
+from wifiadapt.config import Config, Mode, ProfileWish
 from wifiadapt.daemon.storage import replace_file
 from wifiadapt.policy.breaker import FORGIVEN_AFTER_S, Breaker
 
@@ -48,6 +48,7 @@ class _File(BaseModel):
     choices: list[Choice] = []  # oldest first
     breakers: dict[str, Breaker] = {}  # by network name
     left_alone: _LeftAlone = _LeftAlone()
+    profile: ProfileWish | None = None
 
 
 class Memory:
@@ -66,6 +67,22 @@ class Memory:
     @property
     def problems(self) -> list[str]:
         return [problem for problem in (self._unusable, self._unsaved) if problem]
+
+    @property
+    def profile(self) -> ProfileWish | None:
+        """As chosen by command."""
+        return self._file.profile
+
+    def choose_profile(self, profile: ProfileWish | None, now: float) -> None:
+        self._file.profile = profile
+        self._save(now)
+
+    def reset(self, device: str | None, now: float) -> None:
+        """Forget the commands for one device, or with None every command."""
+        file = self._file
+        file.choices = [each for each in file.choices if device and each.device != device]
+        self.choose_profile(file.profile if device else None, now)
+        self._unusable = None
 
     def choice_for(self, device: str, now: float) -> Choice | None:
         """The newest choice that applies."""

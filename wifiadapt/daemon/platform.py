@@ -13,6 +13,7 @@ from wifiadapt.linux.controls import Controls, Pretend
 from wifiadapt.linux.device import Device, assumed_radio, identify, open_controls
 from wifiadapt.linux.events import NameEvents, PowerEvents, WifiEvents
 from wifiadapt.linux.nl80211 import Nl80211, Station
+from wifiadapt.linux.power_profile import PowerProfile
 from wifiadapt.linux.power_source import laptop_on_mains
 from wifiadapt.linux.sensor import Sensor
 from wifiadapt.policy.hardware import MODELLED, USUAL_BEACON_S, USUAL_DTIM
@@ -49,6 +50,7 @@ class Platform:
     open_sensor = Sensor
     name_events = NameEvents
     power_events = PowerEvents
+    power_profile = PowerProfile
 
     def __init__(self, run_directory: Path | None) -> None:
         self.run_directory = run_directory

@@ -6,14 +6,15 @@ import os
 import signal
 from collections.abc import Callable
 
-from wifiadapt.config import Config, ConfigError
+from wifiadapt.config import Config, ConfigError, Network
+from wifiadapt.daemon.circumstances import Circumstances
 from wifiadapt.daemon.control import ControlServer, Peer, Request
 from wifiadapt.daemon.holds import Holds
-from wifiadapt.daemon.interface import Circumstances
 from wifiadapt.daemon.memory import Choice, Memory
 from wifiadapt.daemon.platform import Platform
 from wifiadapt.daemon.stations import Stations
 from wifiadapt.daemon.status import OwnCost, status
+from wifiadapt.daemon.supply import Supply
 from wifiadapt.daemon.waiting import Waiter
 from wifiadapt.policy.modes import State
 from wifiadapt.policy.steering import CHECK_AFTER_S
@@ -46,25 +47,24 @@ class Service:
         self._read_config, self._notify = read_config, notify
         self._platform, self._waiter = platform, waiter
         now = platform.now()
-        self._shared = Circumstances(memory.safe_config(), memory, platform.on_mains())
+        self._shared = Circumstances(memory.safe_config(), memory)
         self._config_problem: str | None = None
         self._has_config = False
         self._load_config(now)
         self.stations = Stations(platform, waiter, self._shared)
-        self._power_events = platform.power_events()
-        waiter.watch(self._power_events.socket.fileno(), self._on_power_events)
+        self._supply = Supply(platform, waiter, self._shared, self._give_orders)
         self._holds: Holds | None = None
         self.server: ControlServer | None = None
         if directory := platform.run_directory:
             self._holds = Holds(directory, waiter, self._holds_changed)
-            self._shared.holds = self._holds.kinds()
+            self._holds_changed(now)
             self.server = ControlServer(directory / "control.sock", waiter, self.serve)
         self._stopping = False
         self._on_terminal = os.isatty(2)  # where SIGHUP means that the user has gone
         self._suspended_s = platform.time_suspended()
         watchdog_s = float(os.environ.get("WATCHDOG_USEC", math.inf)) / 1e6
         self._housekeeping_s = min(HOUSEKEEPING_S, watchdog_s / 2)
-        self._kept_house_at = self._looked_at = self._power_read_at = -math.inf
+        self._kept_house_at = self._looked_at = -math.inf
         self._cost = OwnCost(now)
 
     def run(self) -> None:
@@ -108,8 +108,8 @@ class Service:
             if now >= interface.wake_at:
                 # Not every supply sends an event, and a script that follows one must be seen.
                 by_switch = interface.steering.decision.means is Means.SWITCH
-                if by_switch and now - self._power_read_at >= CHECK_AFTER_S:
-                    self._read_power(now)
+                if by_switch and now - self._supply.read_at >= CHECK_AFTER_S:
+                    self._supply.read_source(now)
                 interface.wake(now)
         if ready is not None:
             self._waiter.handle(ready, platform.now())
@@ -137,26 +137,21 @@ class Service:
     def _keep_house(self, now: float) -> None:
         self._kept_house_at = now
         self._notify("WATCHDOG=1")
-        self._read_power(now)
+        self._supply.read_source(now)
+        self._supply.find_desktop()
         self._shared.memory.retry(now)
         if self.stations.incomplete:
             self.stations.scan(now)
         if self.server:
             self.server.tend(now)
 
-    def _on_power_events(self, now: float) -> None:
-        if self._power_events.changed():
-            self._read_power(now)
-
-    def _read_power(self, now: float) -> None:
-        self._power_read_at = now
-        if (on_mains := self._platform.on_mains()) != self._shared.on_mains:
-            self._shared.on_mains = on_mains
-            self._give_orders(now)
-
     def _holds_changed(self, now: float) -> None:
-        if self._holds and (kinds := self._holds.kinds()) != self._shared.holds:
-            self._shared.holds = kinds
+        shared = self._shared
+        if self._holds and (new := (self._holds.kinds(), self._holds.until())) != (
+            shared.holds,
+            shared.held_until,
+        ):
+            shared.holds, shared.held_until = new
             self._give_orders(now)
 
     def _give_orders(self, now: float) -> None:
@@ -173,45 +168,40 @@ class Service:
         match request.command:
             case "hold" if self._holds:
                 try:
-                    self._holds.add(peer.pid, request.frameless)
+                    if request.seconds:
+                        self._holds.add_timed(peer.uid, now + request.seconds)
+                    else:
+                        self._holds.add(peer.pid, request.frameless)
                 finally:
                     self._holds_changed(now)
-            case "mode":
-                self._choose_mode(request, peer, now)
+            case "mode" | "profile":
+                self._choose(request, peer, now)
             case "status" if now - self._looked_at > STATUS_FRESH_S:
                 self._looked_at = now
-                self._read_power(now)
+                self._supply.read_source(now)
                 for interface in self.stations:
                     interface.look(now)
         problems = [self._config_problem] if self._config_problem else []
         problems += self._storage_problems()
-        return status(self.stations, problems, self._shared.config, self._cost, now)
+        return status(self.stations, problems, self._shared, self._cost, now)
 
     def _storage_problems(self) -> list[str]:
         of_undo = {interface.controls.problem for interface in self.stations}
         return [*self._shared.memory.problems, *filter(None, of_undo)]
 
-    def _choose_mode(self, request: Request, peer: Peer, now: float) -> None:
+    def _choose(self, request: Request, peer: Peer, now: float) -> None:
         if peer.uid != 0:
-            raise ControlError("changing the mode needs root; run it with sudo")
-        if request.mode is None:
-            raise ControlError("bad request: no mode")
+            raise ControlError(f"changing the {request.command} needs root; run it with sudo")
         if self.stations.incomplete:
             self.stations.scan(now, settle=False)
         chosen = [each for each in self.stations if request.interface in (None, each.name)]
         if request.interface and not chosen:
             known = ", ".join(interface.name for interface in self.stations) or "none"
             raise ControlError(f"no station named {request.interface}; the stations are: {known}")
-        choice = Choice(
-            mode=request.mode,
-            interface=request.interface,
-            device=chosen[0].lasting_id if request.interface else None,
-            until=now + request.seconds if request.seconds else None,
-        )
+        self._remember(request, chosen[0].lasting_id if request.interface else None, now)
         lasting = f" for {request.seconds:g} s" if request.seconds else ""
-        log.info("%s: mode set to %s%s", request.interface or "all", request.mode, lasting)
-        configured = self._shared.config.mode if self._has_config else None
-        self._shared.memory.choose(choice, configured, now)
+        wish = f"{request.command} {request.mode or request.profile}{lasting}"
+        log.info("%s: %s, by command", request.interface or "all", wish)
         self._give_orders(now)
         failures = self._storage_problems() + [
             f"{each.name}: {each.steering.verdict.reason}"
@@ -219,4 +209,25 @@ class Service:
             if each.steering.verdict.state is State.UNSUPPORTED
         ]
         if failures:
-            raise ControlError(f"the mode is set, but: {'; '.join(failures)}")
+            raise ControlError(f"the {request.command} is set, but: {'; '.join(failures)}")
+
+    def _remember(self, request: Request, device: str | None, now: float) -> None:
+        """Choosing what the file says for every network hands control back to the file."""
+        config, memory = self._shared.config, self._shared.memory
+        sections: list[Config | Network] = (
+            [config, *config.networks.values()] if self._has_config else []
+        )
+        if request.profile:
+            as_in_file = {each.profile for each in sections} - {None} == {request.profile}
+            memory.choose_profile(None if as_in_file else request.profile, now)
+        elif request.mode == "reset":
+            memory.reset(device, now)
+        elif request.mode:
+            until = now + request.seconds if request.seconds else None
+            choice = Choice(
+                mode=request.mode, interface=request.interface, device=device, until=until
+            )
+            as_in_file = {each.mode for each in sections} - {None} == {request.mode}
+            memory.choose(choice, request.mode if as_in_file else None, now)
+        else:
+            raise ControlError(f"bad request: no {request.command}")

@@ -43,7 +43,7 @@ def watch(read_config: Callable[[], Config]) -> None:
     """Log what the service would do if it were adapting."""
 
     def adapting() -> Config:
-        return read_config().model_copy(update={"mode": "adapt"})
+        return read_config().model_copy(update={"mode": "adapt", "networks": {}})
 
     names = adapting().interfaces
     platform = DryRunPlatform(names)

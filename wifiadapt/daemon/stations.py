@@ -4,7 +4,8 @@ import errno
 import logging
 from collections.abc import Iterator
 
-from wifiadapt.daemon.interface import Circumstances, Interface
+from wifiadapt.daemon.circumstances import Circumstances
+from wifiadapt.daemon.interface import Interface
 from wifiadapt.daemon.platform import Platform
 from wifiadapt.daemon.waiting import Waiter
 from wifiadapt.linux.events import Change, WifiEvents

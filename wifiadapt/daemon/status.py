@@ -5,7 +5,8 @@ import time
 import psutil
 
 from wifiadapt import __version__
-from wifiadapt.config import Config
+from wifiadapt.config import Network
+from wifiadapt.daemon.circumstances import Circumstances
 from wifiadapt.daemon.interface import Interface
 from wifiadapt.daemon.stations import Stations
 from wifiadapt.policy.limits import FRAMES_PER_SECOND, TUNINGS_PER_MINUTE
@@ -41,27 +42,30 @@ class OwnCost:
 def status(
     stations: Stations,
     problems: list[str],
-    config: Config,
+    shared: Circumstances,
     cost: OwnCost,
     now: float,
 ) -> object:
+    config, (profile_from, profile) = shared.config, shared.profile(Network())
     return {
         "version": __version__,
         "loss": config.loss,
-        "gamma": config.paper.gamma if config.loss == "paper" else config.gamma,
+        "gamma": config.paper.gamma if config.loss == "paper" else config.gamma_of(profile),
+        "profile": profile,
+        "profile_from": profile_from,
         "daemon": cost.report(now),
-        "interfaces": [_describe(interface, config, now) for interface in stations],
+        "interfaces": [_describe(interface, now) for interface in stations],
         "refused": list(stations.refused.values()),
         "problems": problems,
     }
 
 
-def _describe(interface: Interface, config: Config, now: float) -> object:
+def _describe(interface: Interface, now: float) -> object:
     steering, controls = interface.steering, interface.controls
     link, verdict, decision = steering.link, steering.verdict, steering.decision
     radio, reported = steering.keeper.awake.radio, controls.reported
     belief = steering.policy.belief()
-    mode, mode_ends = steering.orders.mode, steering.orders.mode_ends
+    orders, config = steering.orders, steering.orders.config
     wanted = decision.setting if verdict.state in (State.ADAPTING, State.AWAKE) else None
     window_s = steering.association.window_ends - now
     breaker, measured = steering.association.breaker, dict.fromkeys(_MEASURED)
@@ -78,8 +82,13 @@ def _describe(interface: Interface, config: Config, now: float) -> object:
         "ssid": link.ssid if link else None,
         "beacon_ms": round(link.beacon_s * 1000, 3) or None if link else None,
         "dtim": link.dtim or None if link else None,
-        "mode": mode,
-        "mode_reverts_in_s": round(mode_ends - now, 1) if mode_ends < NEVER else None,
+        "mode": orders.mode,
+        "mode_from": orders.mode_from,
+        "mode_reverts_in_s": _left_s(orders.mode_ends, now),
+        "kept_awake_for_s": _left_s(orders.hold_ends, now),
+        "profile": orders.profile,
+        "profile_from": orders.profile_from,
+        "gamma": config.paper.gamma if config.loss == "paper" else config.gamma,
         "state": verdict.state,
         "reason": decision.reason,
         "override": verdict.override,
@@ -118,6 +127,10 @@ def _describe(interface: Interface, config: Config, now: float) -> object:
             "day": steering.totals.since(now - 86_400, now, connected=link is not None),
         },
     }
+
+
+def _left_s(time: float, now: float) -> float | None:
+    return round(time - now, 1) if time < NEVER else None
 
 
 def _why_that_means(steering: Steering) -> str | None:

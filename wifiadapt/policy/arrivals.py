@@ -53,7 +53,7 @@ def fold(times: Floats, beacon_s: float) -> Beacons:
 
 
 def polled_beacons(beacons: Beacons, times: Floats, expected: int) -> int | None:
-    """How often the radio polls, or 0 if unclear. None if a sender could account for the arrivals."""
+    """How often the radio polls, or 0 if unclear. None if a sender could explain the arrivals."""
     intervals = np.diff(beacons.numbers(times[beacons.bring(times)]))
     steps = np.arange(1, _LONGEST_POLL_BEACONS + 1)
     # One steady sender, seen through the polls, gives two intervals that are one poll apart.

@@ -57,7 +57,7 @@ class Breaker:
             self.rejoins = self._count(_SLOW, self.rejoins, now)
 
     def note_deafness(self, now: float) -> None:
-        """Dozing has been shown to lose broadcasts. Each new try cuts the machine off for a while."""
+        """Dozing has been shown to lose broadcasts. Each new try may cut the machine off."""
         self._back_off(_SLOW, now, deaf=True)
 
     def last_trouble(self) -> float:

@@ -2,7 +2,7 @@
 
 Now and then the group frames of a few seconds in a row are counted, and the radio is kept awake for
 one of those seconds, drawn by lot. If dozing loses nothing, that second is like any other, however
-the LAN's chatter comes. So each trial is a fair bet, and winning many by chance is all but impossible.
+the LAN's chatter comes. So each trial is a fair bet, and chance hardly ever wins many.
 """
 
 import math

@@ -56,7 +56,7 @@ class Measurement:
         self.findings = Findings()
         self.polled: dict[int, int] = {}  # in beacons: what we took it to be, and what it is
         self._batch: deque[tuple[float, ...]] = deque(maxlen=_BATCH)
-        # By whether frames wake it, whether it obeys our timer, and TIMERS_S. In nats below the best.
+        # By whether frames wake it, whether it obeys our timer, and TIMERS_S. In nats.
         self._accounts = np.zeros((2, 2, len(TIMERS_S)))
         self._polls: deque[tuple[int, int]] = deque(maxlen=3)  # which must agree
         self._dozing_since = NEVER

@@ -18,8 +18,17 @@ class Orders(NamedTuple):
     mode: Mode
     mode_ends: float = NEVER
     held: bool = False
+    hold_ends: float = NEVER
     frameless: bool = False  # a holder reads the counters, and would take our frames for traffic
     on_mains: bool = False
+    # For status: "command", "network" or "file", and for a profile also "desktop" or "default".
+    mode_from: str = "file"
+    profile: str = "balanced"
+    profile_from: str = "default"
+
+    @property
+    def ends(self) -> float:
+        return min(self.mode_ends, self.hold_ends)
 
 
 class State(StrEnum):
@@ -60,14 +69,14 @@ _AUTO = "sudo wifiadaptctl mode auto"
 ADAPTING = Verdict(State.ADAPTING, "adapting to traffic")
 SETTLING = Verdict(State.SETTLING, "letting the new link settle")
 DISCONNECTED = Verdict(State.DISCONNECTED, "not connected")
-HELD = "a command is running under wifiadaptctl hold"
+HELD = "`wifiadaptctl hold` is keeping it awake"
 _FOUND_OFF = "power save was found off or turned off (or the driver has none), so it is left off"
 _INHERITED_OFF = (
     "power save was turned off for an earlier network, as by its NetworkManager profile; "
     "the kernel keeps that for every network, so it is left off"
 )
 _TRIPPED = {
-    "breaker": "this network dropped the link several times while the radio dozed, so it stays awake",
+    "breaker": "this network dropped the link several times while dozing, so it stays awake",
     "broadcasts": "on this network the radio misses broadcasts such as ARP when it dozes, "
     "so it stays awake",
 }

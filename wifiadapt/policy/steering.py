@@ -222,7 +222,7 @@ class Steering:
         self._follow_reports(now, ours=False)
         radio, breaker = self.keeper.awake.radio, association.breaker
         failure, retry_at = self._failure
-        deadlines = (orders.mode_ends, association.window_ends, breaker.awake_until, retry_at)
+        deadlines = (orders.ends, association.window_ends, breaker.awake_until, retry_at)
         self._verdict_lapses_at = min([association.read_at, *(at for at in deadlines if at > now)])
         if link is None:
             self.verdict = modes.DISCONNECTED

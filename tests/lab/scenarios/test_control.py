@@ -79,7 +79,7 @@ def test_a_hold_outlives_a_restart_and_says_when_it_has_no_effect(steered, servi
         assert capture.awake_share_during(time.sleep, 20) == pytest.approx(1)
     service.wait_for(steered, state="adapting")
     run("wifiadaptctl mode pause")
-    assert "not held awake" in attempt("wifiadaptctl hold -- true").stderr
+    assert "not kept awake" in attempt("wifiadaptctl hold -- true").stderr
 
 
 def send_request(request):

@@ -1,0 +1,56 @@
+"""What all interfaces share, and so which settings and holds are in force for each."""
+
+from dataclasses import dataclass, field
+
+from wifiadapt.config import Config, Network, Profile
+from wifiadapt.daemon.memory import Memory
+from wifiadapt.policy.modes import Orders
+from wifiadapt.policy.types import NEVER
+
+
+@dataclass
+class Circumstances:
+    config: Config
+    memory: Memory
+    on_mains: bool = False
+    desktop_profile: Profile | None = None
+    holds: set[bool] = field(default_factory=set)  # whether each kind in force must be frameless
+    held_until: float = 0
+
+    def orders(self, lasting_id: str, ssid: str | None, now: float) -> Orders:
+        """A command wins over a network's settings, and those over the rest of the file."""
+        config, choice = self.config, self.memory.choice_for(lasting_id, now)
+        network = config.networks.get(ssid or "", Network())
+        mode_from, mode = next(
+            (source, mode)
+            for source, mode in (
+                ("command", choice and choice.mode),
+                ("network", network.mode),
+                ("file", config.mode),
+            )
+            if mode
+        )
+        profile_from, profile = self.profile(network)
+        gamma = config.gamma_of(profile, network)
+        return Orders(
+            config.model_copy(update={"gamma": gamma}),
+            mode,
+            mode_ends=choice.ends if choice else NEVER,
+            held=bool(self.holds) or now < self.held_until,
+            hold_ends=self.held_until if now < self.held_until else NEVER,
+            frameless=any(self.holds),
+            on_mains=self.on_mains,
+            mode_from=mode_from,
+            profile=profile,
+            profile_from=profile_from,
+        )
+
+    def profile(self, network: Network) -> tuple[str, Profile]:
+        """Who chose the profile, and which."""
+        wishes = ("command", self.memory.profile), ("network", network.profile)
+        source, wish = next((each for each in wishes if each[1]), ("file", self.config.profile))
+        if wish and wish != "auto":
+            return source, wish
+        return (
+            ("desktop", self.desktop_profile) if self.desktop_profile else ("default", "balanced")
+        )
