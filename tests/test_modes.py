@@ -102,18 +102,6 @@ def test_a_listed_interface_is_still_steered_after_a_rename(kernel, tmp_path):
     assert (machine.report()["interfaces"], kernel.power_save) == ([], True)
 
 
-def test_a_state_file_of_the_first_release_opens_and_its_choice_follows_a_rename(kernel, tmp_path):
-    (tmp_path / "state.json").write_text(
-        '{"version": 1, "boot_id": "old", "saved_at": 900.0,'
-        ' "choices": [{"mode": "adapt", "interface": "wlan0", "until": null}],'
-        ' "breakers": {"home": {"drops": [], "backoff_s": 600, "awake_until": 1400.0}}}'
-    )
-    machine = Machine(kernel, tmp_path)
-    rename(machine, "wlp3s0")
-    machine.start()
-    assert (machine.status()["mode"], machine.status()["state"]) == ("adapt", "awake")
-
-
 @pytest.mark.parametrize("iftype", [1, None], ids=["ad hoc", "another namespace"])
 def test_our_off_is_not_taken_for_the_owners_when_the_device_comes_back(machine, kernel, iftype):
     machine.run(PAST_THE_WINDOW_S)

@@ -6,11 +6,13 @@ import shutil
 import subprocess
 import sys
 import tempfile
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from tests.lab.machine import QEMU, LabError, run_job
 
 ROOT = Path(__file__).parents[2]
+FIRST_RELEASE = "5f0b62d"
 # For each architecture, the programs that the host needs and their Debian packages.
 BUILDERS = {"mmdebstrap": "mmdebstrap", "fakeroot": "fakeroot"}
 TOOLS = {
@@ -54,14 +56,23 @@ def parse_arguments() -> tuple[argparse.Namespace, list[str]]:
     )
     parser.add_argument("--measure", choices=measurements)
     parser.add_argument("--deb", type=Path, help="install this package instead of building one")
+    parser.add_argument("--jobs", type=int, default=1, help="guests that share the scenarios")
     parser.add_argument("--limit", type=float, default=60, metavar="MINUTES", help="default: 60")
     return parser.parse_known_args()
 
 
-def build_package(folder: Path) -> Path:
+def build_package(tree: Path, folder: Path) -> Path:
     print("lab: building the package", flush=True)
-    subprocess.run([ROOT / "packaging/build-deb", folder], stdout=subprocess.DEVNULL, check=True)
+    subprocess.run([tree / "packaging/build-deb", folder], stdout=subprocess.DEVNULL, check=True)
     return next(folder.glob("wifiadapt_*_all.deb"))
+
+
+def first_release(folder: Path) -> dict[str, Path]:
+    """Its package, where the history is at hand."""
+    script = f'git clone -q "$0" "$1" && git -C "$1" checkout -q {FIRST_RELEASE}'
+    if subprocess.run(["sh", "-c", script, ROOT, folder], check=False).returncode:
+        return {}
+    return {"first-release.deb": build_package(folder, folder / "dist")}
 
 
 def main() -> int:
@@ -79,8 +90,16 @@ def main() -> int:
             rest += ARM_SCENARIOS
         command = f"{PYTEST} {shlex.join(rest)}"
     with tempfile.TemporaryDirectory() as folder:
-        files["wifiadapt.deb"] = options.deb or build_package(Path(folder))
-        return run_job(options.arch, command, files, ROOT / "build/lab", options.limit * 60)
+        files["wifiadapt.deb"] = options.deb or build_package(ROOT, Path(folder))
+        if not options.measure and options.arch == "amd64":
+            files |= first_release(Path(folder, "first"))
+
+        def run_share(number: int) -> int:
+            shared = f"LAB_SHARE={number}/{options.jobs} {command}"
+            return run_job(options.arch, shared, files, ROOT / "build/lab", options.limit * 60)
+
+        with ThreadPoolExecutor(options.jobs) as pool:
+            return max(pool.map(run_share, range(options.jobs)))
 
 
 if __name__ == "__main__":

@@ -77,12 +77,15 @@ def _unpack(disk: Path, results: Path) -> int:
 def _boot(command: list[str], output: Path, deadline: float) -> bool:
     """Streams the job's output until the guest stops. False if the job never began."""
     output.write_bytes(b"")
+    partial = b""
     boot_deadline = time.monotonic() + BOOT_LIMIT_S
     with subprocess.Popen(command, stdin=subprocess.DEVNULL) as qemu, output.open("rb") as stream:
         try:
             while True:
                 running = qemu.poll() is None
-                sys.stdout.buffer.write(stream.read())
+                # Whole lines only, since other guests may be printing too.
+                lines, end, partial = (partial + stream.read()).rpartition(b"\n")
+                sys.stdout.buffer.write(lines + end)
                 sys.stdout.flush()
                 began = stream.tell() > 0
                 if not running or (not began and time.monotonic() > boot_deadline):

@@ -48,12 +48,16 @@ class Soak:
             menu = self._lasting | (self._ending if tenth == 0 else {})
             names = list(self._ending) if tenth == 0 else []
             for name in names + self.dice.choices(list(menu), k=count // 10 - len(names)):
-                print(name, end=" ", flush=True)
                 self.counts[name] += 1
-                self._stage(menu[name])
+                try:
+                    self._stage(menu[name])
+                except AssertionError as error:
+                    error.add_note(f"at fault {self.counts.total()}, {name}")
+                    raise
             time.sleep(1)
             daemon = psutil.Process(self.service.pid)
             usage.append((daemon.pid, daemon.memory_info().rss / 2**20, daemon.num_fds()))
+            print(self.counts.total(), "faults", flush=True)
         pids, memory_mib, files = zip(*usage, strict=True)
         assert len(set(pids)) == len(set(files)) == 1, usage
         assert memory_mib[-1] - memory_mib[1] < 1, usage

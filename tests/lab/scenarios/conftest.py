@@ -1,4 +1,5 @@
 import contextlib
+import os
 import shutil
 from pathlib import Path
 
@@ -8,6 +9,11 @@ from tests.lab.rig.air import Capture
 from tests.lab.rig.network import Network
 from tests.lab.rig.service import Service
 from tests.lab.rig.traffic import ping_times_ms
+
+
+def pytest_collection_modifyitems(items):
+    number, guests = map(int, os.environ["LAB_SHARE"].split("/"))
+    items[:] = items[number::guests]
 
 
 @pytest.fixture

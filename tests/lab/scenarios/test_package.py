@@ -1,33 +1,35 @@
 """The Debian package, from installation to purge."""
 
-import re
+from pathlib import Path
+
+import pytest
 
 from tests.lab.rig.service import CONFIG, PACKAGE
 from tests.lab.rig.shell import run
 
-
-def later_version(folder):
-    run(f"dpkg-deb --raw-extract {PACKAGE} {folder}/tree")
-    control = folder / "tree/DEBIAN/control"
-    control.write_text(re.sub(r"(?m)^Version: .*", r"\g<0>+lab1", control.read_text()))
-    run(f"dpkg-deb -Znone --build {folder}/tree {folder}/later.deb")
-    return folder / "later.deb"
+FIRST_RELEASE = Path("/lab/first-release.deb")
 
 
-def test_install_upgrade_remove_and_purge(station, service, tmp_path):
+@pytest.mark.skipif(not FIRST_RELEASE.exists(), reason="it is built from the git history")
+def test_an_upgrade_from_the_first_release_keeps_the_configuration_and_the_mode(station, service):
+    run("dpkg --purge wifiadapt")
+    run(f"dpkg --install {FIRST_RELEASE}")
+    CONFIG.write_text("gamma = 12\n")
+    run(f"wifiadaptctl mode awake --interface {station.name}")
+    pid = service.pid
+    run(f"dpkg --force-confold --install {PACKAGE}")
+    service.wait_restarted(pid)
+    status = service.wait_for(station, mode="awake", state="awake", gamma=12)
+    assert status["power_save"] == {"wanted": False, "reported": False, "found": True}
+    assert service.status()["problems"] == []
+
+
+def test_install_remove_and_purge(station, service):
     run("dpkg --purge wifiadapt")
     run(f"dpkg --install {PACKAGE}")
     service.wait_for(station, state="adapting")
     assert service.show("UnitFileState") == "enabled"
-
-    CONFIG.write_text("gamma = 12\n")
     run("wifiadaptctl mode awake")
-    pid = service.pid
-    run(f"dpkg --install {later_version(tmp_path)}")
-    service.wait_restarted(pid)
-    assert service.status()["gamma"] == 12
-    service.wait_for(station, mode="awake", state="awake")
-    assert not station.power_save
 
     run("dpkg --remove wifiadapt")
     assert station.power_save
