@@ -13,6 +13,12 @@ PACKAGES = """
     hostapd wpasupplicant iw rfkill iproute2 iputils-ping iperf3 tcpdump network-manager tlp
     python3-numpy python3-psutil python3-pydantic python3-pyroute2 python3-systemd
     python3-dpkt python3-tqdm python3-pytest openssh-server openssh-client
+    python3-prometheus-client python3-jeepney python3-shtab
+""".split()  # noqa: SIM905
+# The second line is what power-profiles-daemon needs.
+AMD64_ONLY = """
+    prometheus-node-exporter promtool zsh
+    libgudev-1.0-0 libpolkit-gobject-1-0 polkitd python3-gi
 """.split()  # noqa: SIM905
 
 # The job arrives as a tar file on /dev/vda, and its results leave the same way.
@@ -61,12 +67,21 @@ class Recipe(NamedTuple):
 AMD64_INITRD = r"""echo MODULES=list > /etc/initramfs-tools/conf.d/lab
 printf 'nfit\nnd_pmem\next4\ncrc32c_generic\n' >> /etc/initramfs-tools/modules
 update-initramfs -u"""
-AMD64_PACKAGES = ",".join(["linux-image-amd64", "initramfs-tools", *PACKAGES])
+# power-profiles-daemon conflicts with tlp, so it is only unpacked. D-Bus must not start it.
+AMD64_SERVICES = """
+systemctl disable prometheus-node-exporter
+dpkg-deb --extract /power-profiles-daemon_*.deb /
+rm /power-profiles-daemon_*.deb /usr/share/dbus-1/system-services/*PowerProfiles.service
+"""
+AMD64_PACKAGES = ",".join(["linux-image-amd64", "initramfs-tools", *PACKAGES, *AMD64_ONLY])
 AMD64 = Recipe(
-    CUSTOMISE.format(prepare_kernel=AMD64_INITRD),
+    AMD64_SERVICES + CUSTOMISE.format(prepare_kernel=AMD64_INITRD),
     f"""
 mmdebstrap --quiet --variant=apt --architectures=amd64 --include={AMD64_PACKAGES} \\
-    --aptopt='Acquire::Retries "3"' --customize-hook='chroot "$1" sh -ec "$CUSTOMISE"' \\
+    --aptopt='Acquire::Retries "3"' \\
+    --customize-hook='cd "$1" &&
+        APT_CONFIG=$MMDEBSTRAP_APT_CONFIG apt-get -qq download power-profiles-daemon' \\
+    --customize-hook='chroot "$1" sh -ec "$CUSTOMISE"' \\
     trixie tree.tar
 """,
     """
