@@ -1,7 +1,9 @@
-"""Running totals for the last hour and day."""
+"""Running totals for the last hour and day, and since the start."""
 
 from collections import deque
 from dataclasses import asdict, dataclass
+from operator import add
+from typing import Self
 
 from wifiadapt.policy.awake import Wakefulness
 
@@ -17,6 +19,12 @@ class Tally:
     drops: int = 0
     outside_changes: int = 0
 
+    def values(self) -> list[float]:
+        return [getattr(self, name) for name in self.__dataclass_fields__]
+
+    def __add__(self, other: Self) -> Self:
+        return type(self)(*map(add, self.values(), other.values()))
+
 
 class Totals:
     """One tally for each minute of the last day."""
@@ -25,6 +33,7 @@ class Totals:
         self._awake = awake
         self._minutes = deque([(now // 60, Tally())], maxlen=_MINUTES_PER_DAY)
         self.tally = self._minutes[-1][1]  # the one to add to
+        self._earlier = Tally()  # the sum of all before it
         self.minute_ends = (now // 60 + 1) * 60
         self._counted_to, self._dozed_s = now, awake.dozed_s(now)
 
@@ -36,6 +45,7 @@ class Totals:
             self.tally.awake_s += awake_s
         self._counted_to, self._dozed_s = now, self._awake.dozed_s(now)
         if now >= self.minute_ends:
+            self._earlier += self.tally
             self.tally, self.minute_ends = Tally(), (now // 60 + 1) * 60
             self._minutes.append((now // 60, self.tally))
 
@@ -46,6 +56,9 @@ class Totals:
             name: round(value + sum(getattr(tally, name) for tally in tallies), 3)
             for name, value in totals.items()
         }
+
+    def ever(self, now: float, connected: bool) -> Tally:
+        return self._earlier + self.tally + (Tally(*self._uncounted(now)) if connected else Tally())
 
     def _uncounted(self, now: float) -> tuple[float, float]:
         seconds = now - self._counted_to
