@@ -25,7 +25,7 @@ SILENT_CLIENT_S = 10
 class Request(BaseModel):
     model_config = ConfigDict(extra="forbid", strict=True, allow_inf_nan=False)
 
-    command: Literal["status", "hold", "mode"]
+    command: Literal["status", "hold", "mode", "report"]
     mode: Mode | None = None
     interface: InterfaceName | None = None
     frameless: bool = False

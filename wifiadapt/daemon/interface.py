@@ -6,6 +6,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 
 from wifiadapt.config import Config
+from wifiadapt.daemon.ledger import Ledger
 from wifiadapt.daemon.memory import Memory
 from wifiadapt.daemon.platform import Parts
 from wifiadapt.policy import modes
@@ -54,6 +55,12 @@ class Interface:
             instruments=parts.instruments,
         )
         self.steering.association.read_soon(now)
+        self.history = shared.memory.history
+        self.ledger = Ledger(
+            self.steering,
+            lambda figures, at: self.history.record(self.lasting_id, self.name, figures, at),
+            now,
+        )
         self.wake_at = now
         self._announced = modes.SETTLING
         self._announced_link: Link | None = None
@@ -75,6 +82,7 @@ class Interface:
             steering.failed(str(error.strerror), error.errno in _LASTING_ERRORS, now)
             if error.errno == errno.ENODEV:  # a removal is announced by its own event
                 self._announced = steering.verdict
+        self.ledger.follow(now)
         self.wake_at = steering.decision.wake_at
         if not self.sensor.traffic and steering.verdict.state is State.ADAPTING:
             self.wake_at = min(self.wake_at, now + COUNTER_POLL_S)
@@ -104,6 +112,7 @@ class Interface:
             link = self._read_link()
         if self.steering.link_began(link, now):
             self._shared.memory.checkpoint(now)
+        self.ledger.count(now)
         self.wake(now)
 
     def link_ended(self, ending: Ending, now: float) -> None:
@@ -115,6 +124,7 @@ class Interface:
         self.wake(now)
 
     def resumed(self, now: float) -> None:
+        self.ledger.resumed()
         self.steering.resumed(now)
         self.link_began(now)
 
@@ -143,6 +153,7 @@ class Interface:
 
     def _steer(self, observation: Observation) -> None:
         steering, controls, now = self.steering, self.controls, observation.now
+        self.ledger.observe(observation)
         if steering.check_due(now):
             self._check(now)
         decision = steering.step(observation)

@@ -8,6 +8,7 @@ from typing import Literal
 from pydantic import BaseModel, ValidationError
 
 from wifiadapt.config import Config, Mode
+from wifiadapt.daemon.history import History
 from wifiadapt.daemon.storage import replace_file
 from wifiadapt.policy.breaker import FORGIVEN_AFTER_S, Breaker
 
@@ -60,6 +61,7 @@ class Memory:
         self._keep_old_as: Path | None = None
         self._file = self._load(path) if path else _File()
         self.breakers = self._file.breakers
+        self.history = History(path and path.with_name("history.json"), now)
         if self._file.boot_id != boot_id:
             self._carry_over(boot_id, now)
 

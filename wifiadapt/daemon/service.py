@@ -12,6 +12,7 @@ from wifiadapt.daemon.holds import Holds
 from wifiadapt.daemon.interface import Circumstances
 from wifiadapt.daemon.memory import Choice, Memory
 from wifiadapt.daemon.platform import Platform
+from wifiadapt.daemon.report import report
 from wifiadapt.daemon.stations import Stations
 from wifiadapt.daemon.status import OwnCost, status
 from wifiadapt.daemon.waiting import Waiter
@@ -84,6 +85,7 @@ class Service:
     def close(self) -> None:
         self.stations.close()
         self._shared.memory.checkpoint(self._platform.now())
+        self._shared.memory.history.save(self._platform.now(), stopping=True)
         for part in (self.server, self._holds):
             if part:
                 part.close()
@@ -139,6 +141,7 @@ class Service:
         self._notify("WATCHDOG=1")
         self._read_power(now)
         self._shared.memory.retry(now)
+        self._shared.memory.history.save(now)
         if self.stations.incomplete:
             self.stations.scan(now)
         if self.server:
@@ -176,6 +179,8 @@ class Service:
                     self._holds.add(peer.pid, request.frameless)
                 finally:
                     self._holds_changed(now)
+            case "report":
+                return report(self._shared.memory.history, self.stations, now)
             case "mode":
                 self._choose_mode(request, peer, now)
             case "status" if now - self._looked_at > STATUS_FRESH_S:
@@ -184,7 +189,7 @@ class Service:
                 for interface in self.stations:
                     interface.look(now)
         problems = [self._config_problem] if self._config_problem else []
-        problems += self._storage_problems()
+        problems += self._storage_problems() + self._shared.memory.history.problems
         return status(self.stations, problems, self._shared.config, self._cost, now)
 
     def _storage_problems(self) -> list[str]:

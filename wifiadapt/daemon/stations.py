@@ -115,6 +115,7 @@ class Stations:
         interface = self._by_index.pop(ifindex)
         if interface.sensor.traffic:
             self._waiter.ignore(interface.sensor.traffic.socket.fileno())
+        interface.ledger.count(self._platform.now())
         interface.close()
 
     def _on_name_events(self, now: float) -> None:

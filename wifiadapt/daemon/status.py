@@ -7,6 +7,7 @@ import psutil
 from wifiadapt import __version__
 from wifiadapt.config import Config
 from wifiadapt.daemon.interface import Interface
+from wifiadapt.daemon.report import today
 from wifiadapt.daemon.stations import Stations
 from wifiadapt.policy.limits import FRAMES_PER_SECOND, TUNINGS_PER_MINUTE
 from wifiadapt.policy.modes import State
@@ -113,6 +114,8 @@ def _describe(interface: Interface, config: Config, now: float) -> object:
         },
         "experts": [{"label": label, "weight": weight} for label, weight in belief.experts],
         "alpha": belief.alpha,
+        "today": today(interface, now),
+        "counters": interface.ledger.counted.as_json(),
         "totals": {
             "hour": steering.totals.since(now - 3600, now, connected=link is not None),
             "day": steering.totals.since(now - 86_400, now, connected=link is not None),
