@@ -6,10 +6,16 @@ import os
 import signal
 import sys
 from collections.abc import Callable, Iterable, Sequence
+from importlib.util import find_spec
+from typing import TYPE_CHECKING
 
 from wifiadapt import __version__
 from wifiadapt.protocol import MAX_DURATION_S, printable
 
+if TYPE_CHECKING:
+    from pathlib import Path
+
+_PICTURE_SUFFIXES = (".png", ".svg", ".pdf")
 _SECONDS_PER_UNIT = {"s": 1, "m": 60, "min": 60, "h": 3600, "d": 86_400}
 
 
@@ -74,6 +80,17 @@ def _dtim(text: str) -> int:
     if not (text.isdecimal() and 1 <= int(text) <= 255):
         raise argparse.ArgumentTypeError(f"{text!r} is not a whole number from 1 to 255")
     return int(text)
+
+
+def check_plot(out: "Path") -> None:
+    if out.suffix.lower() not in _PICTURE_SUFFIXES:
+        raise Failure(f"{out}: --plot takes a name that ends in {', '.join(_PICTURE_SUFFIXES)}")
+    if not out.parent.is_dir():
+        raise Failure(f"{out.parent}: no such directory")
+    if not find_spec("matplotlib"):
+        raise Failure(
+            "--plot needs matplotlib: install python3-matplotlib, or the `analysis` extra"
+        )
 
 
 def span(seconds: float) -> str:

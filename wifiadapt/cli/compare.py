@@ -2,10 +2,9 @@
 
 import argparse
 import json
-from importlib.util import find_spec
 from pathlib import Path
 
-from wifiadapt.cli.common import Failure, aligned, show, span
+from wifiadapt.cli.common import aligned, check_plot, show, span
 from wifiadapt.cli.scoring import (
     Scored,
     footnotes,
@@ -23,13 +22,11 @@ from wifiadapt.replay.evaluation import Contenders, contenders, gamma_sweep
 from wifiadapt.replay.excerpt import Excerpt
 from wifiadapt.replay.score import Score, corpus_scores
 
-_PICTURE_SUFFIXES = (".png", ".svg", ".pdf")
-
 
 def compare(arguments: argparse.Namespace) -> None:
     config = read_config(arguments.config)
     if arguments.plot:
-        _check_plot(Path(arguments.plot))
+        check_plot(Path(arguments.plot))
     excerpt = Excerpt()
 
     def make_contenders(radio: Radio) -> Contenders:
@@ -62,17 +59,6 @@ def compare(arguments: argparse.Namespace) -> None:
         _print_tables(results, names)
     if arguments.plot:
         _plot(results, config, excerpt, Path(arguments.plot))
-
-
-def _check_plot(out: Path) -> None:
-    if out.suffix.lower() not in _PICTURE_SUFFIXES:
-        raise Failure(f"{out}: --plot takes a name that ends in {', '.join(_PICTURE_SUFFIXES)}")
-    if not out.parent.is_dir():
-        raise Failure(f"{out.parent}: no such directory")
-    if not find_spec("matplotlib"):
-        raise Failure(
-            "--plot needs matplotlib: install python3-matplotlib, or the `analysis` extra"
-        )
 
 
 def _plot(results: list[Scored], config: Config, excerpt: Excerpt, out: Path) -> None:

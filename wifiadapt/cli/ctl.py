@@ -30,6 +30,17 @@ def build_parser() -> argparse.ArgumentParser:
     status = command("status", "status", "show what the service is doing, and why")
     status.add_argument("--json", action="store_true", help="print JSON")
     status.add_argument("--watch", action="store_true", help="show it again each second")
+    status.add_argument(
+        "--check", action="store_true", help="fail, with one line, if all is not well"
+    )
+
+    report = command("report", "report", "show by day what was saved, and whether packets waited")
+    report.add_argument("--days", type=int, default=7, metavar="N", help="up to 90 (default: 7)")
+    report.add_argument("--json", action="store_true", help="print JSON")
+    report.add_argument("--plot", metavar="OUT", help="draw a picture (.png, .svg or .pdf)")
+
+    metrics = command("metrics", "metrics", "print counters and gauges for Prometheus")
+    metrics.add_argument("--out", metavar="FILE", help="replace this file in one step instead")
 
     mode = command("mode", "control", "choose the mode; it lasts across reboots (needs root)")
     mode.add_argument(

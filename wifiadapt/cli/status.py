@@ -7,6 +7,7 @@ import time
 from typing import Any
 
 from wifiadapt.cli.common import Failure, aligned, on_off, show, span
+from wifiadapt.cli.health import complaints
 from wifiadapt.protocol import ControlError, ask
 
 _BARS = "▁▂▃▄▅▆▇█"
@@ -22,18 +23,24 @@ _MEANS = {
 _NOT_RUNNING = 3
 
 
+def ask_service(command: str) -> Any:
+    try:
+        return ask(command)
+    except ControlError as error:
+        raise Failure(error, _NOT_RUNNING) from error
+
+
 def status(arguments: argparse.Namespace) -> None:
     while True:
-        try:
-            report = ask("status")
-        except ControlError as error:
-            raise Failure(error, _NOT_RUNNING) from error
+        report = ask_service("status")
         if arguments.json:
             print(json.dumps(report, indent=None if arguments.watch else 2), flush=True)
-        else:
+        elif not arguments.check:
             if arguments.watch and sys.stdout.isatty():
                 print(_CLEAR_SCREEN, end="")
             show(status_lines(report))
+        if arguments.check and (found := complaints(report)):
+            raise Failure("; ".join(found))
         if not arguments.watch:
             return
         time.sleep(1)
