@@ -16,18 +16,6 @@ from tests.lab.rig.traffic import ping_times_ms
 # The model's price of a second of dozing at DTIM 1: 3 ms for each beacon, and 1%.
 DOZING_ENERGY = 0.003 / BEACON_S + 0.01
 PRICE_S = 0.005
-# A packet that took longer than this was held by the access point, and not merely in transit.
-IN_TRANSIT_S = 0.003
-
-
-def waiting_s(deliveries):
-    """The time during which some packet was held."""
-    total = counted_to = 0
-    for sent, received in sorted(deliveries):
-        if received - sent > IN_TRANSIT_S and received > counted_to:
-            total += received - max(sent, counted_to)
-            counted_to = received
-    return total
 
 
 def modelled_awake(score):
@@ -52,7 +40,7 @@ def measure(path):
         model = json.loads(run(f"wifiadaptctl compare --json --dtim 1 '{path}'"))["traces"][0]
         for policy, capture, conversation in zip(stations, captures, conversations, strict=True):
             awake = capture.awake_share(start, end)
-            waiting = 1000 * waiting_s(conversation.deliveries) / (end - start)
+            waiting = 1000 * conversation.waiting_s() / (end - start)
             modelled = model["policies"][policy]
             print(
                 f"| {path.stem} | {policy} | {awake:.3f} | {modelled_awake(modelled):.3f} "

@@ -17,6 +17,8 @@ HEADER_BYTES = 42  # Ethernet, IPv4 and UDP
 LARGEST_FRAME = 1514
 LOST_AFTER_S = 1.0
 TAIL_S = 5
+# A packet that took longer than this was held by the access point, and not merely in transit.
+IN_TRANSIT_S = 0.003
 SO_RCVBUFFORCE, SO_TIMESTAMPNS = 33, 35
 
 
@@ -100,6 +102,15 @@ class Conversation(contextlib.ExitStack):
             del self._in_flight[number]
             self.lost += 1
         self._release()
+
+    def waiting_s(self):
+        """The time during which some packet was held."""
+        total = counted_to = 0
+        for sent, received in sorted(self.deliveries):
+            if received - sent > IN_TRANSIT_S and received > counted_to:
+                total += received - max(sent, counted_to)
+                counted_to = received
+        return total
 
     def _release(self):
         for flow in self._held.keys() - {flow for _, flow in self._in_flight.values()}:
