@@ -138,12 +138,12 @@ def test_debian_package_has_the_bounds_of_pyproject():
     depends, optional = (PACKAGING / "debian/control").read_text().split("\nRecommends:")
 
     def in_debian(text):
-        bounds = re.findall(r"python3-(\w+) \((>=|<)<? (?:\d+:)?([\d.]+)\)", text)
+        bounds = re.findall(r"python3-([\w-]+) \((>=|<)<? (?:\d+:)?([\d.]+)\)", text)
         return set(bounds)
 
     def in_pyproject(requirements):
         return {
-            (re.match(r"\w+", requirement)[0], *bound)
+            (re.match(r"[\w-]+", requirement)[0].removesuffix("-python"), *bound)
             for requirement in requirements
             for bound in re.findall(r"(>=|<)([\d.]+)", requirement)
         }

@@ -111,6 +111,13 @@ grep -q '"awake"' /var/lib/wifiadapt/state.json || fail "the mode was lost"
 /opt/wifiadapt/current/bin/python -I -c 'import dpkt, matplotlib, tqdm'
 wifiadaptctl status
 
+step "the metrics timer is off until it is enabled"
+refused disabled systemctl is-enabled wifiadapt-metrics.timer
+mkdir -p /var/lib/prometheus/node-exporter
+systemctl enable --quiet --now wifiadapt-metrics.timer
+systemctl start wifiadapt-metrics.service
+grep -q '^wifiadapt_up 1' /var/lib/prometheus/node-exporter/wifiadapt.prom || fail "no metrics"
+
 step "uninstalls without the checkout"
 cd /
 mv /home/checkout /home/elsewhere
