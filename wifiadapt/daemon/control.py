@@ -25,7 +25,7 @@ SILENT_CLIENT_S = 10
 class Request(BaseModel):
     model_config = ConfigDict(extra="forbid", strict=True, allow_inf_nan=False)
 
-    command: Literal["status", "hold", "mode", "profile"]
+    command: Literal["status", "hold", "mode", "profile", "report"]
     mode: Literal[Mode, "reset"] | None = None
     profile: ProfileWish | None = None
     interface: InterfaceName | None = None

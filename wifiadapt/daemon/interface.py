@@ -5,6 +5,7 @@ import logging
 from contextlib import suppress
 
 from wifiadapt.daemon.circumstances import Circumstances
+from wifiadapt.daemon.ledger import Ledger
 from wifiadapt.daemon.platform import Parts
 from wifiadapt.policy import modes
 from wifiadapt.policy.breaker import Ending
@@ -37,6 +38,12 @@ class Interface:
             instruments=parts.instruments,
         )
         self.steering.association.read_soon(now)
+        self.history = shared.memory.history
+        self.ledger = Ledger(
+            self.steering,
+            lambda figures, at: self.history.record(self.lasting_id, self.name, figures, at),
+            now,
+        )
         self.wake_at = now
         self._announced = modes.SETTLING
         self._announced_link: Link | None = None
@@ -58,6 +65,7 @@ class Interface:
             steering.failed(str(error.strerror), error.errno in _LASTING_ERRORS, now)
             if error.errno == errno.ENODEV:  # a removal is announced by its own event
                 self._announced = steering.verdict
+        self.ledger.follow(now)
         self.wake_at = steering.decision.wake_at
         if not self.sensor.traffic and steering.verdict.state is State.ADAPTING:
             self.wake_at = min(self.wake_at, now + COUNTER_POLL_S)
@@ -87,6 +95,7 @@ class Interface:
             link = self._read_link()
         if self.steering.link_began(link, now):
             self._shared.memory.checkpoint(now)
+        self.ledger.count(now)
         self.take_orders(now)
 
     def link_ended(self, ending: Ending, now: float) -> None:
@@ -98,6 +107,7 @@ class Interface:
         self.take_orders(now)
 
     def resumed(self, now: float) -> None:
+        self.ledger.resumed()
         self.steering.resumed(now)
         self.link_began(now)
 
@@ -132,6 +142,7 @@ class Interface:
 
     def _steer(self, observation: Observation) -> None:
         steering, controls, now = self.steering, self.controls, observation.now
+        self.ledger.observe(observation)
         if steering.check_due(now):
             self._check(now)
         decision = steering.step(observation)
