@@ -4,7 +4,7 @@ import pytest
 
 from tests.standin.kernel import Mailbox
 from tests.standin.machine import Machine
-from wifiadapt.cli.status import status_lines
+from wifiadapt.cli.status_text import status_lines
 from wifiadapt.config import Network
 from wifiadapt.protocol import ControlError
 

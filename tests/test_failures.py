@@ -9,7 +9,7 @@ import pytest
 
 from tests.standin.kernel import Kernel, PiKernel
 from tests.standin.machine import PAST_THE_WINDOW_S, Machine
-from wifiadapt.cli.status import status_lines
+from wifiadapt.cli.status_text import status_lines
 from wifiadapt.config import ConfigError
 from wifiadapt.daemon.startup import restore_stations
 from wifiadapt.protocol import ControlError

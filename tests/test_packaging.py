@@ -2,7 +2,9 @@
 
 import argparse
 import re
+import shutil
 import subprocess
+import sys
 import tomllib
 from pathlib import Path
 
@@ -14,7 +16,6 @@ from wifiadapt.config import Config, Paper
 
 ROOT = Path(__file__).parent.parent
 PACKAGING = ROOT / "packaging"
-BASH_COMPLETION = Path("/usr/share/bash-completion/bash_completion")
 OPTION = r"(?<![\w-])--[a-z][a-z-]*"
 DEFAULTS = Config().model_dump(exclude={"networks"})
 
@@ -90,30 +91,32 @@ def test_example_config_lists_the_defaults_and_sets_nothing():
     assert tomllib.loads(re.sub(r"(?m)^#(?=\w)", "", text)) == DEFAULTS
 
 
-def completions(line, folder=None):
+@pytest.fixture(scope="module")
+def completion(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("completion")
+    subprocess.run([sys.executable, PACKAGING / "completion.py", folder, folder], check=True)
+    (folder / "today.csv").touch()
+    return folder
+
+
+def offered(folder, line):
     """What bash offers at the end of a line."""
-    if not BASH_COMPLETION.exists():
-        pytest.skip("needs bash-completion")
-    words = line.split(" ")
     script = """
-        . "$1"; . "$2"; COMP_LINE=$3; COMP_POINT=${#3}; shift 3
-        COMP_WORDS=("$@"); COMP_CWORD=$(($# - 1))
-        "_$1"; printf '%s\\n' "${COMPREPLY[@]}"
+        . "./$1"; COMP_WORDS=("$@"); COMP_CWORD=$(($# - 1))
+        "_shtab_$1"; printf '%s\\n' "${COMPREPLY[@]}"
     """
-    files = [BASH_COMPLETION, PACKAGING / "completion" / words[0]]
-    command = ["bash", "-c", script, "bash", *files, line, *words]
-    result = subprocess.run(command, cwd=folder, capture_output=True, text=True, check=True)
-    return set(result.stdout.split())
+    command = ["bash", "-c", script, "bash", *line.split(" ")]
+    return set(subprocess.check_output(command, cwd=folder, text=True).split())
 
 
 @pytest.mark.parametrize("command", PARSERS)
-def test_completion_offers_each_option_and_choice(command):
+def test_completion_offers_each_option_and_choice(completion, command):
     parser = PARSERS[command]
-    assert completions(f"{command} --") - {"--"} == options(parser)
+    assert offered(completion, f"{command} --") == options(parser)
     for action in parser._actions:
         if action.choices:
-            offered = completions(" ".join([command, *action.option_strings, ""]))
-            assert offered - options(parser) == set(action.choices)
+            line = " ".join([command, *action.option_strings, ""])
+            assert offered(completion, line) == set(action.choices)
 
 
 @pytest.mark.parametrize(
@@ -122,11 +125,23 @@ def test_completion_offers_each_option_and_choice(command):
         ("wifiadapt --dry-run to", "today.csv"),
         ("wifiadaptctl compare --all to", "today.csv"),
         ("wifiadaptctl hold -- tru", "true"),
+        ("wifiadaptctl mode --interface l", "lo"),
     ],
 )
-def test_completion_offers_files_and_commands(line, expected, tmp_path):
-    (tmp_path / "today.csv").touch()
-    assert expected in completions(line, tmp_path)
+def test_completion_offers_files_commands_and_interfaces(completion, line, expected):
+    assert expected in offered(completion, line)
+
+
+@pytest.mark.skipif(not shutil.which("zsh"), reason="needs zsh")
+def test_zsh_completes_at_a_real_prompt(completion):
+    script = """
+        zmodload zsh/zpty; zpty shell zsh -f
+        zpty -w shell "fpath=($1 \\$fpath); autoload compinit; compinit -uD"
+        zpty -w shell 'wifiadaptctl() echo $*.'
+        zpty -w shell $'wifiadaptctl prof\\tresp\\t'; zpty -w shell exit; zpty -r shell
+    """
+    output = subprocess.check_output(["zsh", "-fc", script, "zsh", completion], timeout=60)
+    assert b"profile responsive." in output
 
 
 def test_changelog_has_this_version():

@@ -9,7 +9,7 @@ import pytest
 from tests.conftest import DRIVERS
 from tests.standin.kernel import Kernel, PiKernel
 from tests.standin.machine import BEACON_LOSS, LEAVING, PAST_THE_WINDOW_S, Machine
-from wifiadapt.cli.status import status_lines
+from wifiadapt.cli.status_text import status_lines
 from wifiadapt.policy.limits import FRAMES_PER_SECOND
 
 

@@ -6,7 +6,7 @@ import signal
 from typing import Any
 
 from wifiadapt.cli.common import Failure, complain, show, span
-from wifiadapt.cli.status import mode_text, profile_text
+from wifiadapt.cli.status_text import mode_text, profile_text
 from wifiadapt.protocol import ControlError, ask
 
 

@@ -8,7 +8,7 @@ from prometheus_client import CollectorRegistry, generate_latest, write_to_textf
 from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, Metric
 from prometheus_client.registry import Collector
 
-from wifiadapt.cli.health import complaints
+from wifiadapt.cli.status import complaints
 from wifiadapt.protocol import ControlError, ask, printable
 
 # By their keys in a station's `counters`.

@@ -203,7 +203,7 @@ class Interface:
             return
         # Any user can hold, and so must not be able to fill the journal.
         quiet = modes.HELD in (verdict.reason, earlier.reason) or verdict is modes.SETTLING
-        hint = f" (to adapt: {verdict.override})" if verdict.override else ""
+        hint = f" (to adapt: {verdict.hint or verdict.override})" if verdict.override else ""
         log.log(
             logging.DEBUG if quiet else logging.INFO, "%s: %s%s", self.name, verdict.reason, hint
         )

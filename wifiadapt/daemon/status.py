@@ -1,5 +1,6 @@
 """The answer to `wifiadaptctl status`."""
 
+import shlex
 import time
 
 import psutil
@@ -10,6 +11,7 @@ from wifiadapt.daemon.circumstances import Circumstances
 from wifiadapt.daemon.interface import Interface
 from wifiadapt.daemon.report import today
 from wifiadapt.daemon.stations import Stations
+from wifiadapt.policy.keeper import SILENT_AFTER_S
 from wifiadapt.policy.limits import FRAMES_PER_SECOND, TUNINGS_PER_MINUTE
 from wifiadapt.policy.modes import State
 from wifiadapt.policy.steering import Steering
@@ -93,6 +95,8 @@ def _describe(interface: Interface, now: float) -> object:
         "state": verdict.state,
         "reason": decision.reason,
         "override": verdict.override,
+        "hint": _hint(interface),
+        "expects": belief.expects if verdict.state is State.ADAPTING else None,
         "power_save": {
             "wanted": wanted.power_save if wanted else None,
             "reported": reported.power_save,
@@ -106,7 +110,8 @@ def _describe(interface: Interface, now: float) -> object:
         "measured": measured,
         "awake_after_packet_ms": round(radio.timer_s_at(reported.timer_ms) * 1000),
         "frames_in_use": radio.frames,
-        "hold_ms": round(belief.hold_s * 1000),
+        "hold_ms": round(min(belief.hold_s, SILENT_AFTER_S) * 1000),
+        "never_dozes": belief.hold_s == NEVER,
         "timer_ms": reported.timer_ms,
         "polling_ms": {
             "requested": round(belief.requested_polling_ms, 1),
@@ -134,6 +139,18 @@ def _describe(interface: Interface, now: float) -> object:
 
 def _left_s(time: float, now: float) -> float | None:
     return round(time - now, 1) if time < NEVER else None
+
+
+def _hint(interface: Interface) -> str | None:
+    """The narrowest change that would make it adapt."""
+    verdict, orders = interface.steering.verdict, interface.steering.orders
+    if verdict.hint or not verdict.override:
+        return verdict.hint
+    if orders.mode == "auto":
+        return f"{verdict.override} --interface {shlex.quote(interface.name)}"
+    if orders.mode_from == "command":
+        return "sudo wifiadaptctl mode reset"
+    return "remove the mode from the configuration; `wifiadaptctl check-config` shows where"
 
 
 def _why_that_means(steering: Steering) -> str | None:

@@ -1,4 +1,4 @@
-"""Other programs that write power save, found in their files. Only `doctor` searches."""
+"""Other programs that write power save, found in their files. The service never searches."""
 
 import re
 from collections.abc import Iterator
@@ -119,14 +119,17 @@ _POWER_TOOLS = (
 def find_writers(root: Path = Path("/")) -> Search:
     files = SystemFiles(root)
     writers = [*_in_settings(files)]
-    for tool in _POWER_TOOLS:
-        writers += _in_power_tool(files, tool)
     scripts = Scripts(files)
     for script, lines in scripts:
         if not any(script.path.is_relative_to(root / tool.code) for tool in _POWER_TOOLS):
             found = _scan(script.kind, script.path, lines, _COMMANDS)
             writers += [writer._replace(caller=script.caller) for writer in found]
     return Search(writers, files.unreadable, scripts.cut_short)
+
+
+def tools_that_turn_it_off(root: Path = Path("/")) -> list[str]:
+    off = (Effect.OFF, Effect.OFF_ON_MAINS)
+    return sorted({each.tool for each in _in_settings(SystemFiles(root)) if each.effect in off})
 
 
 def running_tools() -> list[str]:
@@ -151,6 +154,8 @@ def _in_settings(files: SystemFiles) -> Iterator[Writer]:
     ):
         for path in paths:
             yield from _scan(tool, path, files.lines(path), effects)
+    for power_tool in _POWER_TOOLS:
+        yield from _in_power_tool(files, power_tool)
 
 
 def _in_power_tool(files: SystemFiles, tool: _PowerTool) -> Iterator[Writer]:

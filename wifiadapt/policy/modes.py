@@ -49,6 +49,7 @@ class Verdict(NamedTuple):
     override: str | None = None  # the command that would make wifiadapt adapt
     means: Means | None = None  # of staying awake
     guard: str | None = None  # the one that has tripped
+    hint: str | None = None  # a narrower way to that end than `override`
 
 
 class Facts(NamedTuple):
@@ -75,6 +76,7 @@ _INHERITED_OFF = (
     "power save was turned off for an earlier network, as by its NetworkManager profile; "
     "the kernel keeps that for every network, so it is left off"
 )
+_FIND_THE_WRITER = "remove the setting that turns it off; `sudo wifiadaptctl doctor` looks for it"
 _TRIPPED = {
     "breaker": "this network dropped the link several times while dozing, so it stays awake",
     "broadcasts": "on this network the radio misses broadcasts such as ARP when it dozes, "
@@ -100,7 +102,7 @@ def judge(orders: Orders, facts: Facts) -> Verdict:
     # Some radios fail silently when they doze, so by default only those that already doze may.
     if auto and not facts.found_on:
         reason = _INHERITED_OFF if facts.off_is_inherited else _FOUND_OFF
-        return Verdict(State.LEFT_ALONE, reason, _ADAPT)
+        return Verdict(State.LEFT_ALONE, reason, _ADAPT, hint=_FIND_THE_WRITER)
 
     blinded = auto and facts.blinded
     means = cheapest_means(radio, NEVER, may_switch=blinded or not (auto and facts.owners_window))
@@ -111,15 +113,15 @@ def judge(orders: Orders, facts: Facts) -> Verdict:
     if orders.held:
         return Verdict(State.AWAKE, HELD, means=guard_means)
     if blinded:
-        return Verdict(State.AWAKE, _BLINDED, _ADAPT, Means.SWITCH)
+        return Verdict(State.AWAKE, _BLINDED, _ADAPT, Means.SWITCH, hint="reconnect")
     on_mains = auto and orders.on_mains and orders.config.on_mains == "awake"
     if on_mains and means is not Means.TIMER:
-        return Verdict(State.AWAKE, "on mains power", _ADAPT, means)
+        return Verdict(State.AWAKE, "on mains power", _ADAPT, means, hint='set on_mains = "adapt"')
     if auto and facts.fragile:
         reason = (
             f"the {facts.fragile.name} is reported to fail when it dozes: {facts.fragile.report}"
         )
         return Verdict(State.LEFT_ALONE, reason, _ADAPT)
     if means is Means.TIMER and (on_mains or not radio.tunable):
-        return Verdict(State.WAITING, _WAITING, _ADAPT)
+        return Verdict(State.WAITING, _WAITING, _ADAPT, hint="wait a few minutes")
     return ADAPTING

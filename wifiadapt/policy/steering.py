@@ -150,7 +150,7 @@ class Steering:
         earlier = self.verdict
         if now >= self._verdict_lapses_at:
             self._judge(now)
-        state, reason, _, means, _ = self.verdict
+        state, reason, _, means = self.verdict[:4]
         if state is State.ADAPTING:
             if earlier.state is not state:
                 self.policy.interrupt(self.link.ssid if self.link else "")

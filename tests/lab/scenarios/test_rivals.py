@@ -110,7 +110,8 @@ def test_tlp_is_followed_from_mains_to_battery(steered, service):
     steered.wait_power_save(True)
     run("tlp ac")
     service.wait_for(steered, state="left_alone", within=30)
-    assert "TLP" in run("wifiadaptctl doctor")
+    for command in ("doctor", "status"):
+        assert "TLP" in run(f"wifiadaptctl {command}")
     run("tlp bat")
     service.wait_for(steered, state="adapting", within=30)
 

@@ -92,7 +92,7 @@ def test_found_off_is_left_off_until_told_to_adapt(station, service):
     assert "adapt" in service.wait_for(station, state="left_alone")["override"]
     time.sleep(60)
     assert not station.power_save
-    assert "mode adapt" in service.journal()
+    assert "to adapt" in service.journal()
 
     service.reload('mode = "adapt"')
     station.wait_power_save(True)

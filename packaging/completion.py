@@ -1,0 +1,42 @@
+"""Write bash and zsh completion for both commands, from their parsers.
+
+Usage: python packaging/completion.py BASH_FOLDER ZSH_FOLDER
+"""
+
+import argparse
+import sys
+from pathlib import Path
+
+import shtab
+
+sys.path.insert(0, str(Path(__file__).parent.parent))
+from wifiadapt.cli import ctl, service
+
+# By an argument's metavar, or else its name.
+COMPLETERS = dict.fromkeys(("FILE", "OUT", "OUT.csv", "RECORDING"), shtab.FILE) | {
+    "NAME": {"bash": "_wifiadapt_interfaces", "zsh": "_net_interfaces"},
+    "command": {"bash": "_wifiadapt_commands", "zsh": "_normal"},
+}
+PREAMBLE = {
+    "bash": """
+_wifiadapt_interfaces() { compgen -W "$(command ls /sys/class/net)" -- "$1"; }
+_wifiadapt_commands() { compgen -c -- "$1"; }
+"""
+}
+
+
+def mark(parser):
+    for action in parser._actions:
+        if completer := COMPLETERS.get(action.metavar or action.dest):
+            action.complete = completer
+        if isinstance(action, argparse._SubParsersAction):
+            for each in action.choices.values():
+                mark(each)
+
+
+for parser in (service.build_parser(), ctl.build_parser()):
+    mark(parser)
+    for folder, shell, prefix in zip(sys.argv[1:], ("bash", "zsh"), ("", "_"), strict=True):
+        Path(folder).mkdir(parents=True, exist_ok=True)
+        script = shtab.complete(parser, shell, preamble=PREAMBLE)
+        Path(folder, prefix + parser.prog).write_text(script + "\n")
