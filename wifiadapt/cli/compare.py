@@ -6,10 +6,10 @@ from importlib.util import find_spec
 from pathlib import Path
 
 from wifiadapt.cli.common import Failure, aligned, show, span
+from wifiadapt.cli.progress import progress_bar
 from wifiadapt.cli.scoring import (
     Scored,
     footnotes,
-    progress_bar,
     score_file,
     score_table,
     scores_json,

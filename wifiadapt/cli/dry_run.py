@@ -10,7 +10,8 @@ from pathlib import Path
 from typing import IO
 
 from wifiadapt.cli.common import Failure, on_off, show, span
-from wifiadapt.cli.scoring import footnotes, progress_bar, score_file, score_table, scores_json
+from wifiadapt.cli.progress import progress_bar
+from wifiadapt.cli.scoring import footnotes, score_file, score_table, scores_json
 from wifiadapt.cli.settings import read_config
 from wifiadapt.policy.learner import Policy
 from wifiadapt.policy.types import Decision, Observation

@@ -1,11 +1,8 @@
 """What the dry run and `compare` share: scoring a file with progress, and printing scores."""
 
 import argparse
-import sys
 import textwrap
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
-from importlib.util import find_spec
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -62,23 +59,6 @@ def score_file(
     except RecordingError as error:
         raise Failure(error) from error
     return Scored(file, recording, hardware, radio, evaluation)
-
-
-@contextmanager
-def progress_bar(files: int) -> Iterator[Callable[[float], None]]:
-    """Takes the number of files done. Drawn on a terminal, by the `analysis` extra."""
-    if not (sys.stderr.isatty() and find_spec("tqdm")):
-        yield lambda done: None
-        return
-    from tqdm import tqdm
-
-    layout = "{l_bar}{bar}| {remaining} left"
-    with tqdm(total=files, delay=0.5, leave=False, bar_format=layout) as bar:
-
-        def advance(done: float) -> None:
-            bar.update(min(done, files) - bar.n)
-
-        yield advance
 
 
 def scores_json(scores: dict[str, Score] | None) -> dict[str, Any] | None:
