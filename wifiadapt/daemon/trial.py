@@ -1,0 +1,46 @@
+"""A setting that `wifiadaptctl verify` tries on one station. Nothing of it is saved."""
+
+import os
+from collections.abc import Callable
+
+from wifiadapt.daemon.control import Peer, Request
+from wifiadapt.daemon.holds import pidfd_open
+from wifiadapt.daemon.waiting import Waiter
+from wifiadapt.policy.modes import Trial
+from wifiadapt.policy.types import NEVER
+from wifiadapt.protocol import TRIAL_LEASE_S, ControlError
+
+
+class Trials:
+    """One at a time. It ends with the process that asked, or when that stops asking."""
+
+    def __init__(self, waiter: Waiter, on_change: Callable[[dict[str, Trial], float], None]):
+        self._waiter, self._on_change = waiter, on_change
+        self._asker: tuple[int, int] | None = None  # its pid and pidfd
+        self.ends = NEVER
+
+    def serve(self, request: Request, peer: Peer, device: str | None, now: float) -> None:
+        if peer.uid != 0:
+            raise ControlError("a trial needs root; run it with sudo")
+        if self._asker and self._asker[0] != peer.pid:
+            raise ControlError("another `wifiadaptctl verify` is running")
+        if request.trial is None:
+            self.end(now)
+            return
+        if device is None:
+            raise ControlError(f"the service steers no station named {request.interface}")
+        if not self._asker:
+            try:
+                self._asker = peer.pid, pidfd_open(peer.pid)
+            except OSError as error:
+                raise ControlError(f"cannot follow this process: {error.strerror}") from error
+            self._waiter.watch(self._asker[1], self.end)
+        self.ends = now + TRIAL_LEASE_S
+        self._on_change({device: request.trial}, now)
+
+    def end(self, now: float) -> None:
+        if self._asker:
+            self._waiter.ignore(self._asker[1])
+            os.close(self._asker[1])
+        self._asker, self.ends = None, NEVER
+        self._on_change({}, now)
