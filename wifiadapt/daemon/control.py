@@ -13,6 +13,7 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from wifiadapt.config import InterfaceName, Mode
 from wifiadapt.daemon.waiting import Waiter
+from wifiadapt.policy.modes import Trial
 from wifiadapt.protocol import MAX_DURATION_S, MAX_REQUEST_BYTES, ControlError, encode
 
 log = logging.getLogger(__name__)
@@ -25,8 +26,9 @@ SILENT_CLIENT_S = 10
 class Request(BaseModel):
     model_config = ConfigDict(extra="forbid", strict=True, allow_inf_nan=False)
 
-    command: Literal["status", "hold", "mode"]
+    command: Literal["status", "hold", "mode", "trial"]
     mode: Mode | None = None
+    trial: Trial | None = None
     interface: InterfaceName | None = None
     frameless: bool = False
     seconds: Annotated[float, Field(gt=0, le=MAX_DURATION_S)] | None = None

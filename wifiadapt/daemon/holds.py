@@ -14,7 +14,7 @@ MAX_HOLDS = 256
 _SYS_PIDFD_OPEN = 434
 
 
-def _pidfd_open(pid: int) -> int:
+def pidfd_open(pid: int) -> int:
     """Pythons built against an old C library, as conda's and uv's are, lack os.pidfd_open."""
     arguments = map(ctypes.c_long, (_SYS_PIDFD_OPEN, pid, 0))
     pidfd: int = ctypes.CDLL(None, use_errno=True).syscall(*arguments)
@@ -68,7 +68,7 @@ class Holds:
             os.close(hold.pidfd)
 
     def _follow(self, pid: int, frameless: bool) -> Path:
-        pidfd = _pidfd_open(pid)
+        pidfd = pidfd_open(pid)
         # From Linux 6.9 on, the inode tells this process from a later one with its number.
         record = self._directory / f"hold-{pid}-{os.fstat(pidfd).st_ino}-{frameless:d}"
         self._by_pid[pid] = _Hold(pidfd, frameless, record)

@@ -11,7 +11,7 @@ from wifiadapt.daemon.platform import Parts
 from wifiadapt.policy import modes
 from wifiadapt.policy.breaker import Ending
 from wifiadapt.policy.fragile import FRAGILE_BY_ID
-from wifiadapt.policy.modes import Orders, State
+from wifiadapt.policy.modes import Orders, State, Trial
 from wifiadapt.policy.steering import Steering
 from wifiadapt.policy.types import NEVER, Decision, Link, Observation
 
@@ -30,11 +30,13 @@ class Circumstances:
     memory: Memory
     on_mains: bool = False
     holds: set[bool] = field(default_factory=set)  # whether each kind in force must be frameless
+    trials: dict[str, Trial] = field(default_factory=dict)  # by lasting id
 
     def orders(self, lasting_id: str, now: float) -> Orders:
         choice = self.memory.choice_for(lasting_id, now)
         mode, ends = (choice.mode, choice.ends) if choice else (self.config.mode, NEVER)
-        return Orders(self.config, mode, ends, bool(self.holds), any(self.holds), self.on_mains)
+        held, trial = bool(self.holds), None if self.holds else self.trials.get(lasting_id)
+        return Orders(self.config, mode, ends, held, any(self.holds), self.on_mains, trial)
 
 
 class Interface:

@@ -14,8 +14,9 @@ from wifiadapt.daemon.memory import Choice, Memory
 from wifiadapt.daemon.platform import Platform
 from wifiadapt.daemon.stations import Stations
 from wifiadapt.daemon.status import OwnCost, status
+from wifiadapt.daemon.trial import Trials
 from wifiadapt.daemon.waiting import Waiter
-from wifiadapt.policy.modes import State
+from wifiadapt.policy.modes import HELD, State, Trial
 from wifiadapt.policy.steering import CHECK_AFTER_S
 from wifiadapt.policy.types import Means
 from wifiadapt.protocol import ControlError
@@ -53,6 +54,7 @@ class Service:
         self.stations = Stations(platform, waiter, self._shared)
         self._power_events = platform.power_events()
         waiter.watch(self._power_events.socket.fileno(), self._on_power_events)
+        self._trials = Trials(waiter, self._trials_changed)
         self._holds: Holds | None = None
         self.server: ControlServer | None = None
         if directory := platform.run_directory:
@@ -91,7 +93,7 @@ class Service:
     def turn(self) -> None:
         """Wait for the next thing to do, and do it. Timers run on every turn, ahead of clients."""
         platform = self._platform
-        due = self._kept_house_at + self._housekeeping_s
+        due = min(self._kept_house_at + self._housekeeping_s, self._trials.ends)
         for interface in self.stations:
             self.stations.arm(interface)
             due = min(due, interface.wake_at)
@@ -102,6 +104,8 @@ class Service:
         if self._suspended_s - suspended_s > _SHORTEST_SUSPEND_S:
             for interface in self.stations:
                 interface.resumed(now)
+        if now >= self._trials.ends:
+            self._trials.end(now)
         if now - self._kept_house_at >= self._housekeeping_s / 2:
             self._keep_house(now)
         for interface in self.stations:
@@ -159,6 +163,11 @@ class Service:
             self._shared.holds = kinds
             self._give_orders(now)
 
+    def _trials_changed(self, trials: dict[str, Trial], now: float) -> None:
+        if trials != self._shared.trials:
+            self._shared.trials = trials
+            self._give_orders(now)
+
     def _give_orders(self, now: float) -> None:
         for interface in self.stations:
             interface.take_orders(now)
@@ -178,6 +187,11 @@ class Service:
                     self._holds_changed(now)
             case "mode":
                 self._choose_mode(request, peer, now)
+            case "trial":
+                if request.trial and self._shared.holds:
+                    raise ControlError(f"no trial while {HELD}")
+                devices = {each.name: each.lasting_id for each in self.stations}
+                self._trials.serve(request, peer, devices.get(request.interface or ""), now)
             case "status" if now - self._looked_at > STATUS_FRESH_S:
                 self._looked_at = now
                 self._read_power(now)

@@ -1,13 +1,15 @@
 """Whose setting wins."""
 
 from enum import StrEnum
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from wifiadapt.config import Config, Mode
 from wifiadapt.policy.fragile import FragileDevice
 from wifiadapt.policy.hardware import Radio
 from wifiadapt.policy.prices import cheapest_means
-from wifiadapt.policy.types import NEVER, Means
+from wifiadapt.policy.types import NEVER, Means, Setting
+
+Trial = Literal["off", "stock", "tuned", "wifiadapt"]
 
 
 class Orders(NamedTuple):
@@ -19,6 +21,7 @@ class Orders(NamedTuple):
     held: bool = False
     frameless: bool = False  # a holder reads the counters, and would take our frames for traffic
     on_mains: bool = False
+    trial: Trial | None = None  # what `wifiadaptctl verify` is trying
 
 
 class State(StrEnum):
@@ -26,6 +29,7 @@ class State(StrEnum):
     AWAKE = "awake"
     SETTLING = "settling"
     UNSUPPORTED = "unsupported"
+    TRIAL = "trial"  # dozing under a fixed setting, to be measured
     # In these four the interface has the last value that someone else gave it.
     WAITING = "waiting"  # for the owner's window to end, where only the switch would work
     LEFT_ALONE = "left_alone"
@@ -38,6 +42,7 @@ class Verdict(NamedTuple):
     reason: str
     override: str | None = None  # the command that would make wifiadapt adapt
     means: Means | None = None  # of staying awake
+    setting: Setting | None = None  # of a trial
 
 
 class Facts(NamedTuple):
@@ -58,6 +63,15 @@ _AUTO = "sudo wifiadaptctl mode auto"
 ADAPTING = Verdict(State.ADAPTING, "adapting to traffic")
 SETTLING = Verdict(State.SETTLING, "letting the new link settle")
 DISCONNECTED = Verdict(State.DISCONNECTED, "not connected")
+# Unlike either of brcmfmac's own timers, and short enough for a ping each second.
+TUNED_TRIAL = Setting(True, timer_ms=500, listen_beacons=1)
+_TRYING = "wifiadaptctl verify is trying"
+TRIALS: dict[str, Verdict] = {
+    "off": Verdict(State.AWAKE, f"{_TRYING} power save off", means=Means.SWITCH),
+    "stock": Verdict(State.TRIAL, f"{_TRYING} stock power save", setting=Setting(True)),
+    "tuned": Verdict(State.TRIAL, f"{_TRYING} the firmware's controls", setting=TUNED_TRIAL),
+    "wifiadapt": Verdict(State.ADAPTING, f"{_TRYING} wifiadapt"),
+}
 HELD = "a command is running under wifiadaptctl hold"
 _FOUND_OFF = "power save was found off or turned off (or the driver has none), so it is left off"
 _INHERITED_OFF = (
@@ -76,6 +90,8 @@ _WAITING = (
 def judge(orders: Orders, facts: Facts) -> Verdict:
     """What to do with a connected interface. The first rule that applies wins."""
     radio, auto = facts.radio, orders.mode == "auto"
+    if orders.trial:
+        return TRIALS[orders.trial]
     if orders.mode == "pause":
         return Verdict(State.PAUSED, "the mode is pause, so nothing is touched", _AUTO)
     if orders.mode == "awake":

@@ -66,7 +66,8 @@ class Steering:
         return self.association.link
 
     def in_owners_window(self, now: float) -> bool:
-        return self.orders.mode == "auto" and now < self.association.window_ends
+        auto = self.orders.mode == "auto" and not self.orders.trial
+        return auto and now < self.association.window_ends
 
     def check_due(self, now: float) -> bool:
         return now - self._checked_at >= CHECK_AFTER_S
@@ -144,7 +145,7 @@ class Steering:
         earlier = self.verdict
         if now >= self._verdict_lapses_at:
             self._judge(now)
-        state, reason, _, means = self.verdict
+        state, reason, _, means, setting = self.verdict
         if state is State.ADAPTING:
             if earlier.state is not state:
                 self.policy.interrupt(self.link.ssid if self.link else "")
@@ -153,7 +154,7 @@ class Steering:
         elif means:
             decision = keeper.stay_awake(reason, now, means)
         else:
-            decision = Decision(self._hands_off(earlier, now), reason)
+            decision = Decision(setting or self._hands_off(earlier, now), reason)
         self.decision = self._with_checks(decision, observation)
         return self.decision
 
