@@ -34,6 +34,20 @@ def laptop_on_mains() -> bool:
     return "Mains" in live or "Mains" not in fitted or "Charging" in states
 
 
+def discharge() -> tuple[float, float]:
+    """The watts drawn from the machine's batteries, and the joules left. 0 is unknown, or mains."""
+    watts = joules = 0.0
+    for path in SUPPLY_DIRECTORY.glob("*"):
+        if _read(path, "scope") != "Device" and _read(path, "status") == "Discharging":
+            # In millionths of W, A, V and Wh. Drivers disagree on the sign of a discharge.
+            power, current, voltage, energy = (
+                abs(int(_read(path, f"{name}_now") or 0)) / 1e6
+                for name in ("power", "current", "voltage", "energy")
+            )
+            watts, joules = watts + (power or current * voltage), joules + energy * 3600
+    return watts, joules
+
+
 def _is_board() -> bool:
     """A Raspberry Pi or the like. Its battery is a UPS's or a solar panel's."""
     chassis = _read(DEVICE_TREE, "chassis-type")
