@@ -1,0 +1,1 @@
+"""Measure a real radio under each setting, by the pings that another machine sends it."""
