@@ -53,6 +53,15 @@ def build_parser() -> argparse.ArgumentParser:
 
     command("doctor", "doctor", "print what a bug report needs, and who else sets power save")
 
+    verify = command(
+        "verify", "verify", "measure this radio, by another machine's ping (needs root)"
+    )
+    verify.add_argument(
+        "--duration", type=duration, metavar="D", help="from 1m to 1h (default: 5 to 14 minutes)"
+    )
+    verify.add_argument("--interface", metavar="NAME", help="default: the connected Wi-Fi station")
+    verify.add_argument("--json", action="store_true", help="print JSON")
+
     check = command("check-config", "settings", "check a configuration file")
     check.add_argument("file", nargs="?", metavar="FILE", help="default: the service's file")
     check.add_argument("--quiet", action="store_true", help="print only mistakes")
