@@ -5,9 +5,9 @@ import random
 from statistics import fmean, median
 
 import pytest
+from wifiadapt.policy.controller import Controller
 
 from wifiadapt.config import Config
-from wifiadapt.policy.controller import Controller
 from wifiadapt.policy.hardware import HARDWARE_NAMES, modelled_radio
 from wifiadapt.policy.radio_loss import RadioPolicy
 from wifiadapt.replay.simulation import Simulation, Watched

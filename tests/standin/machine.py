@@ -140,7 +140,7 @@ class Machine:
 
     def ask(self, command, uid=0, pid=None, **arguments):
         request = parse_request(json.dumps({"command": command, **arguments}).encode())
-        reply = self.service.serve(request, Peer(pid or os.getpid(), uid), self.now)
+        reply = self.service.commands.serve(request, Peer(pid or os.getpid(), uid), self.now)
         return json.loads(json.dumps(reply))
 
     def choose(self, mode, seconds=None, interface=None):

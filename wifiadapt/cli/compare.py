@@ -5,10 +5,10 @@ import json
 from pathlib import Path
 
 from wifiadapt.cli.common import aligned, check_plot, show, span
+from wifiadapt.cli.progress import progress_bar
 from wifiadapt.cli.scoring import (
     Scored,
     footnotes,
-    progress_bar,
     score_file,
     score_table,
     scores_json,

@@ -14,7 +14,7 @@ _CLEAR_SCREEN = "\033[H\033[J"
 # What systemctl and init scripts give for a service that is not running.
 _NOT_RUNNING = 3
 # With no link there is nothing to steer, so "disconnected" counts neither way.
-_AS_ASKED = {"adapting", "awake", "settling", "waiting", "paused"}
+_AS_ASKED = {"adapting", "awake", "settling", "trial", "waiting", "paused"}
 
 
 def ask_service(command: str) -> Any:

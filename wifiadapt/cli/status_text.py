@@ -22,6 +22,7 @@ _DOING = {
     "adapting": "is adapting to its traffic",
     "awake": "is being kept awake",
     "settling": "has just connected",
+    "trial": "is being measured",
     "waiting": "is left as it is for its first minutes",
     "left_alone": "is left as the system set it",
     "paused": "is only being watched",

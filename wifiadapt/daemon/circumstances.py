@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 
 from wifiadapt.config import Config, Network, Profile
 from wifiadapt.daemon.memory import Memory
-from wifiadapt.policy.modes import Orders
+from wifiadapt.policy.modes import Orders, Trial
 from wifiadapt.policy.types import NEVER
 
 
@@ -12,10 +12,16 @@ from wifiadapt.policy.types import NEVER
 class Circumstances:
     config: Config
     memory: Memory
+    has_config: bool = False  # or `config` only stands in for files that could never be read
+    config_problem: str | None = None
     on_mains: bool = False
     desktop_profile: Profile | None = None
     holds: set[bool] = field(default_factory=set)  # whether each kind in force must be frameless
     held_until: float = 0
+    trials: dict[str, Trial] = field(default_factory=dict)  # by lasting id
+
+    def held(self, now: float) -> bool:
+        return bool(self.holds) or now < self.held_until
 
     def orders(self, lasting_id: str, ssid: str | None, now: float) -> Orders:
         """A command wins over a network's settings, and those over the rest of the file."""
@@ -36,10 +42,11 @@ class Circumstances:
             config.model_copy(update={"gamma": gamma}),
             mode,
             mode_ends=choice.ends if choice else NEVER,
-            held=bool(self.holds) or now < self.held_until,
+            held=self.held(now),
             hold_ends=self.held_until if now < self.held_until else NEVER,
             frameless=any(self.holds),
             on_mains=self.on_mains,
+            trial=None if self.held(now) else self.trials.get(lasting_id),
             mode_from=mode_from,
             profile=profile,
             profile_from=profile_from,

@@ -13,6 +13,7 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from wifiadapt.config import InterfaceName, Mode, ProfileWish
 from wifiadapt.daemon.waiting import Waiter
+from wifiadapt.policy.modes import Trial
 from wifiadapt.protocol import MAX_DURATION_S, MAX_REQUEST_BYTES, ControlError, encode
 
 log = logging.getLogger(__name__)
@@ -25,9 +26,10 @@ SILENT_CLIENT_S = 10
 class Request(BaseModel):
     model_config = ConfigDict(extra="forbid", strict=True, allow_inf_nan=False)
 
-    command: Literal["status", "hold", "mode", "profile", "report"]
+    command: Literal["status", "hold", "mode", "profile", "report", "trial"]
     mode: Literal[Mode, "reset"] | None = None
     profile: ProfileWish | None = None
+    trial: Trial | None = None
     interface: InterfaceName | None = None
     frameless: bool = False
     seconds: Annotated[float, Field(gt=0, le=MAX_DURATION_S)] | None = None

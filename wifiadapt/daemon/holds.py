@@ -14,7 +14,7 @@ MAX_HOLDS = 256
 _SYS_PIDFD_OPEN = 434
 
 
-def _pidfd_open(pid: int) -> int:
+def pidfd_open(pid: int) -> int:
     """Pythons built against an old C library, as conda's and uv's are, lack os.pidfd_open."""
     arguments = map(ctypes.c_long, (_SYS_PIDFD_OPEN, pid, 0))
     pidfd: int = ctypes.CDLL(None, use_errno=True).syscall(*arguments)
@@ -48,9 +48,10 @@ class Holds:
                 self._drop(pid)
             record.unlink(missing_ok=True)
 
-    def until(self) -> float:
-        """When the last of the timed ones ends."""
-        return max(self._timed.values(), default=0)
+    def in_force(self) -> tuple[set[bool], float]:
+        """Whether each kind that follows a process is frameless, and when the timed ones end."""
+        kinds = {hold.frameless for hold in self._by_pid.values()}
+        return kinds, max(self._timed.values(), default=0)
 
     def add_timed(self, uid: int, until: float) -> None:
         """Each user has one, so a short one ends that user's longer one."""
@@ -61,9 +62,6 @@ class Holds:
             (self._directory / f"timed-{uid}-{until:.3f}").touch()
         except OSError as error:
             raise self._unsaved(error) from error
-
-    def kinds(self) -> set[bool]:
-        return {hold.frameless for hold in self._by_pid.values()}
 
     def add(self, pid: int, frameless: bool) -> None:
         if pid in self._by_pid:
@@ -86,7 +84,7 @@ class Holds:
         return ControlError(f"the radio stays awake only until the service restarts: {cause}")
 
     def _follow(self, pid: int, frameless: bool) -> Path:
-        pidfd = _pidfd_open(pid)
+        pidfd = pidfd_open(pid)
         # From Linux 6.9 on, the inode tells this process from a later one with its number.
         record = self._directory / f"hold-{pid}-{os.fstat(pidfd).st_ino}-{frameless:d}"
         self._by_pid[pid] = _Hold(pidfd, frameless, record)

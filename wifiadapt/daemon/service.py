@@ -6,28 +6,22 @@ import os
 import signal
 from collections.abc import Callable
 
-from wifiadapt.config import Config, ConfigError, Network
+from wifiadapt.config import Config, ConfigError
 from wifiadapt.daemon.circumstances import Circumstances
-from wifiadapt.daemon.control import ControlServer, Peer, Request
-from wifiadapt.daemon.holds import Holds
-from wifiadapt.daemon.memory import Choice, Memory
+from wifiadapt.daemon.commands import Commands
+from wifiadapt.daemon.memory import Memory
 from wifiadapt.daemon.platform import Platform
-from wifiadapt.daemon.report import report
 from wifiadapt.daemon.stations import Stations
-from wifiadapt.daemon.status import OwnCost, status
+from wifiadapt.daemon.status import OwnCost
 from wifiadapt.daemon.supply import Supply
 from wifiadapt.daemon.waiting import Waiter
-from wifiadapt.policy.modes import State
 from wifiadapt.policy.steering import CHECK_AFTER_S
 from wifiadapt.policy.types import Means
-from wifiadapt.protocol import ControlError
 
 log = logging.getLogger(__name__)
 
 # The watchdog and retries. Any wake in the second half of this time does them, so it adds none.
 HOUSEKEEPING_S = 30.0
-# However many clients ask, the kernel is asked no more often than this.
-STATUS_FRESH_S = 0.05
 _SHORTEST_SUSPEND_S = 0.5
 
 
@@ -48,25 +42,22 @@ class Service:
         self._read_config, self._notify = read_config, notify
         self._platform, self._waiter = platform, waiter
         now = platform.now()
-        self._shared = Circumstances(memory.safe_config(), memory)
-        self._config_problem: str | None = None
-        self._has_config = False
+        shared = self._shared = Circumstances(memory.safe_config(), memory)
         self._load_config(now)
-        self.stations = Stations(platform, waiter, self._shared)
-        self._supply = Supply(platform, waiter, self._shared, self._give_orders)
-        self._holds: Holds | None = None
-        self.server: ControlServer | None = None
+        self.stations = Stations(platform, waiter, shared)
+        self._supply = Supply(platform, waiter, shared, self.stations.give_orders)
+        self._cost = OwnCost(now)
+        self.commands: Commands | None = None  # a dry run takes none
         if directory := platform.run_directory:
-            self._holds = Holds(directory, waiter, self._holds_changed)
-            self._holds_changed(now)
-            self.server = ControlServer(directory / "control.sock", waiter, self.serve)
+            self.commands = Commands(
+                directory, waiter, shared, self.stations, self._cost, self._supply.read_source
+            )
         self._stopping = False
         self._on_terminal = os.isatty(2)  # where SIGHUP means that the user has gone
         self._suspended_s = platform.time_suspended()
         watchdog_s = float(os.environ.get("WATCHDOG_USEC", math.inf)) / 1e6
         self._housekeeping_s = min(HOUSEKEEPING_S, watchdog_s / 2)
-        self._kept_house_at = self._looked_at = -math.inf
-        self._cost = OwnCost(now)
+        self._kept_house_at = -math.inf
 
     def run(self) -> None:
         self._waiter.watch_signals((signal.SIGTERM, signal.SIGINT, signal.SIGHUP), self._on_signal)
@@ -80,20 +71,19 @@ class Service:
     def start(self) -> None:
         self.stations.scan(self._platform.now(), settle=False)
         self._notify("READY=1")
-        self._cost = OwnCost(self._platform.now())
+        self._cost.restart(self._platform.now())
 
     def close(self) -> None:
         self.stations.close()
         self._shared.memory.checkpoint(self._platform.now())
         self._shared.memory.history.save(self._platform.now(), stopping=True)
-        for part in (self.server, self._holds):
-            if part:
-                part.close()
+        if self.commands:
+            self.commands.close()
 
     def turn(self) -> None:
         """Wait for the next thing to do, and do it. Timers run on every turn, ahead of clients."""
-        platform = self._platform
-        due = self._kept_house_at + self._housekeeping_s
+        platform, trials = self._platform, self.commands and self.commands.trials
+        due = min(self._kept_house_at + self._housekeeping_s, trials.ends if trials else math.inf)
         for interface in self.stations:
             self.stations.arm(interface)
             due = min(due, interface.wake_at)
@@ -104,6 +94,8 @@ class Service:
         if self._suspended_s - suspended_s > _SHORTEST_SUSPEND_S:
             for interface in self.stations:
                 interface.resumed(now)
+        if trials and now >= trials.ends:
+            trials.end(now)
         if now - self._kept_house_at >= self._housekeeping_s / 2:
             self._keep_house(now)
         for interface in self.stations:
@@ -120,20 +112,19 @@ class Service:
         if self._load_config(now):
             log.info("reloaded the configuration")
             self.stations.scan(now, settle=False)
-            self._give_orders(now)
+            self.stations.give_orders(now)
 
     def _load_config(self, now: float) -> bool:
+        shared = self._shared
         try:
-            self._shared.config = self._read_config()
+            shared.config = self._read_config()
         except ConfigError as error:
-            meanwhile = (
-                "the old settings" if self._has_config else f"mode {self._shared.config.mode}"
-            )
-            self._config_problem = f"using {meanwhile} until this is mended and reloaded: {error}"
-            log.error("%s", self._config_problem)
+            meanwhile = "the old settings" if shared.has_config else f"mode {shared.config.mode}"
+            shared.config_problem = f"using {meanwhile} until this is mended and reloaded: {error}"
+            log.error("%s", shared.config_problem)
             return False
-        self._config_problem, self._has_config = None, True
-        self._shared.memory.note_config(self._shared.config, now)
+        shared.config_problem, shared.has_config = None, True
+        shared.memory.note_config(shared.config, now)
         return True
 
     def _keep_house(self, now: float) -> None:
@@ -145,94 +136,11 @@ class Service:
         self._shared.memory.history.save(now)
         if self.stations.incomplete:
             self.stations.scan(now)
-        if self.server:
-            self.server.tend(now)
-
-    def _holds_changed(self, now: float) -> None:
-        shared = self._shared
-        if self._holds and (new := (self._holds.kinds(), self._holds.until())) != (
-            shared.holds,
-            shared.held_until,
-        ):
-            shared.holds, shared.held_until = new
-            self._give_orders(now)
-
-    def _give_orders(self, now: float) -> None:
-        for interface in self.stations:
-            interface.take_orders(now)
+        if self.commands:
+            self.commands.server.tend(now)
 
     def _on_signal(self, number: int, now: float) -> None:
         if number != signal.SIGHUP or self._on_terminal:
             self._stopping = True
         else:
             self.reload(now)
-
-    def serve(self, request: Request, peer: Peer, now: float) -> object:
-        match request.command:
-            case "hold" if self._holds:
-                try:
-                    if request.seconds:
-                        self._holds.add_timed(peer.uid, now + request.seconds)
-                    else:
-                        self._holds.add(peer.pid, request.frameless)
-                finally:
-                    self._holds_changed(now)
-            case "report":
-                return report(self._shared.memory.history, self.stations, now)
-            case "mode" | "profile":
-                self._choose(request, peer, now)
-            case "status" if now - self._looked_at > STATUS_FRESH_S:
-                self._looked_at = now
-                self._supply.read_source(now)
-                for interface in self.stations:
-                    interface.look(now)
-        problems = [self._config_problem] if self._config_problem else []
-        problems += self._storage_problems() + self._shared.memory.history.problems
-        return status(self.stations, problems, self._shared, self._cost, now)
-
-    def _storage_problems(self) -> list[str]:
-        of_undo = {interface.controls.problem for interface in self.stations}
-        return [*self._shared.memory.problems, *filter(None, of_undo)]
-
-    def _choose(self, request: Request, peer: Peer, now: float) -> None:
-        if peer.uid != 0:
-            raise ControlError(f"changing the {request.command} needs root; run it with sudo")
-        if self.stations.incomplete:
-            self.stations.scan(now, settle=False)
-        chosen = [each for each in self.stations if request.interface in (None, each.name)]
-        if request.interface and not chosen:
-            known = ", ".join(interface.name for interface in self.stations) or "none"
-            raise ControlError(f"no station named {request.interface}; the stations are: {known}")
-        self._remember(request, chosen[0].lasting_id if request.interface else None, now)
-        lasting = f" for {request.seconds:g} s" if request.seconds else ""
-        wish = f"{request.command} {request.mode or request.profile}{lasting}"
-        log.info("%s: %s, by command", request.interface or "all", wish)
-        self._give_orders(now)
-        failures = self._storage_problems() + [
-            f"{each.name}: {each.steering.verdict.reason}"
-            for each in chosen
-            if each.steering.verdict.state is State.UNSUPPORTED
-        ]
-        if failures:
-            raise ControlError(f"the {request.command} is set, but: {'; '.join(failures)}")
-
-    def _remember(self, request: Request, device: str | None, now: float) -> None:
-        """Choosing what the file says for every network hands control back to the file."""
-        config, memory = self._shared.config, self._shared.memory
-        sections: list[Config | Network] = (
-            [config, *config.networks.values()] if self._has_config else []
-        )
-        if request.profile:
-            as_in_file = {each.profile for each in sections} - {None} == {request.profile}
-            memory.choose_profile(None if as_in_file else request.profile, now)
-        elif request.mode == "reset":
-            memory.reset(device, now)
-        elif request.mode:
-            until = now + request.seconds if request.seconds else None
-            choice = Choice(
-                mode=request.mode, interface=request.interface, device=device, until=until
-            )
-            as_in_file = {each.mode for each in sections} - {None} == {request.mode}
-            memory.choose(choice, request.mode if as_in_file else None, now)
-        else:
-            raise ControlError(f"bad request: no {request.command}")

@@ -63,6 +63,10 @@ class Stations:
             )
         self._waiting_logged = not present
 
+    def give_orders(self, now: float) -> None:
+        for interface in self:
+            interface.take_orders(now)
+
     def arm(self, interface: Interface) -> None:
         """Watch the traffic socket only while the interface wants to be woken by it."""
         if traffic := interface.sensor.traffic:

@@ -1,4 +1,4 @@
-"""The answer to `wifiadaptctl status`."""
+"""The answers to `wifiadaptctl status` and `report`."""
 
 import shlex
 import time
@@ -8,9 +8,10 @@ import psutil
 from wifiadapt import __version__
 from wifiadapt.config import Network
 from wifiadapt.daemon.circumstances import Circumstances
+from wifiadapt.daemon.history import History, local_date
 from wifiadapt.daemon.interface import Interface
-from wifiadapt.daemon.report import today
 from wifiadapt.daemon.stations import Stations
+from wifiadapt.policy.figures import Figures
 from wifiadapt.policy.keeper import SILENT_AFTER_S
 from wifiadapt.policy.limits import FRAMES_PER_SECOND, TUNINGS_PER_MINUTE
 from wifiadapt.policy.modes import State
@@ -24,10 +25,11 @@ class OwnCost:
     """What the service has used since it became ready."""
 
     def __init__(self, now: float) -> None:
-        self.wakes = 0
-        self._ready_at = now
-        self._cpu_when_ready = time.process_time()
         self._process = psutil.Process()
+        self.restart(now)
+
+    def restart(self, now: float) -> None:
+        self.wakes, self._ready_at, self._cpu_when_ready = 0, now, time.process_time()
 
     def report(self, now: float) -> dict[str, float]:
         uptime_s = now - self._ready_at
@@ -61,6 +63,32 @@ def status(
         "refused": list(stations.refused.values()),
         "problems": problems,
     }
+
+
+def report(history: History, stations: Stations, now: float) -> object:
+    """A day is a bare row of figures, so that the longest history fits the socket's buffer."""
+    present = {interface.lasting_id: interface for interface in stations}
+    devices = []
+    for device in present | history.devices:
+        interface = present.get(device)
+        days = history.days(
+            device, interface.ledger.uncounted(now) if interface else Figures(), now
+        )
+        rows = {str(day): [round(value, 3) for value in days[day].values()] for day in days}
+        devices.append(
+            {
+                "name": (interface or history.devices[device]).name,
+                "present": interface is not None,
+                "counters_only": interface is not None and not interface.sensor.traffic,
+                "days": rows,
+            }
+        )
+    return {"date": str(local_date(now)), "interfaces": devices, "problems": history.problems}
+
+
+def _today(interface: Interface, now: float) -> dict[str, float]:
+    days = interface.history.days(interface.lasting_id, interface.ledger.uncounted(now), now)
+    return days.get(local_date(now), Figures()).as_json()
 
 
 def _describe(interface: Interface, now: float) -> object:
@@ -128,7 +156,7 @@ def _describe(interface: Interface, now: float) -> object:
         },
         "experts": [{"label": label, "weight": weight} for label, weight in belief.experts],
         "alpha": belief.alpha,
-        "today": today(interface, now),
+        "today": _today(interface, now),
         "counters": interface.ledger.counted.as_json(),
         "totals": {
             "hour": steering.totals.since(now - 3600, now, connected=link is not None),

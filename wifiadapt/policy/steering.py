@@ -68,7 +68,8 @@ class Steering:
         return self.association.link
 
     def in_owners_window(self, now: float) -> bool:
-        return self.orders.mode == "auto" and now < self.association.window_ends
+        auto = self.orders.mode == "auto" and not self.orders.trial
+        return auto and now < self.association.window_ends
 
     def check_due(self, now: float) -> bool:
         return now - self._checked_at >= CHECK_AFTER_S
@@ -161,7 +162,7 @@ class Steering:
         elif means:
             decision = keeper.stay_awake(reason, now, means)
         else:
-            decision = Decision(self._hands_off(earlier, now), reason)
+            decision = Decision(self.verdict.setting or self._hands_off(earlier, now), reason)
         self.decision = self._with_checks(decision, observation)
         return self.decision
 
@@ -181,6 +182,9 @@ class Steering:
         return awake.radio != radio
 
     def _measure(self, instruments: Instruments, observation: Observation) -> None:
+        if self.orders.trial:  # which sends frames of its own, unseen
+            instruments.new_link(self.link)
+            return
         # Whoever sets skip_dtim has chosen to lose broadcasts.
         checking = self.verdict.state is State.ADAPTING and not self.orders.config.skip_dtim
         if instruments.observe(observation, self.keeper.awake, self._reports.radio, checking):
