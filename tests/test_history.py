@@ -6,11 +6,11 @@ import time
 from datetime import UTC, datetime
 
 import pytest
-from wifiadapt.daemon.report import report
 
 from wifiadapt.cli.report import last_days
 from wifiadapt.daemon import history as history_module
 from wifiadapt.daemon.history import MAX_DEVICES, History
+from wifiadapt.daemon.status import report
 from wifiadapt.linux import clock
 from wifiadapt.policy.figures import Figures
 from wifiadapt.protocol import encode
