@@ -2,14 +2,16 @@
 
 import random
 from collections import Counter
+from types import SimpleNamespace
 
 import pytest
 
 from wifiadapt.policy.hardware import Radio
+from wifiadapt.policy.prices import ACTION_S, WAKE_S
 from wifiadapt.policy.types import Decision, Setting
-from wifiadapt.replay.baselines import BoundedSlowdown, FixedHold, HifiWifi, Stock
+from wifiadapt.replay.baselines import BoundedSlowdown, HifiWifi, Stock, fixed_hold
 from wifiadapt.replay.score import Score, corpus_scores, delay_percentiles
-from wifiadapt.replay.simulation import Simulation, Watched
+from wifiadapt.replay.simulation import Simulation
 
 RADIO = Radio()
 IN, OUT = True, False
@@ -31,10 +33,13 @@ def waited_ms(*events):
 
 def decisions(events, policy, duration_s):
     seen = []
-    watched = Watched(
-        policy, lambda observation, decision: seen.append((observation.now, decision.setting))
-    )
-    play(events, watched, duration_s=duration_s)
+
+    def step(observation):
+        decision = policy.step(observation)
+        seen.append((observation.now, decision.setting))
+        return decision
+
+    play(events, SimpleNamespace(step=step), duration_s=duration_s)
     return seen
 
 
@@ -65,8 +70,8 @@ def test_samples_at_ten_hertz_keep_the_radio_awake():
 
 
 def test_a_policy_sees_a_packet_only_once_it_is_delivered():
-    seen = decisions([packet(1.05, IN)], FixedHold(RADIO, 0.5, 2), 10)
-    assert [time for time, _ in seen] == pytest.approx([0, 1.2288, 1.6288])
+    seen = decisions([packet(1.05, IN)], fixed_hold(RADIO, 0.25, 2), 10)
+    assert [time for time, _ in seen] == pytest.approx([0, 1.2288, 1.3188, 1.4088])
 
 
 class Scripted:
@@ -121,8 +126,9 @@ def test_agrees_with_a_model_that_steps_through_time(seed):
         Radio(timer_s=timer / 5000),
         ticks / 5000,
     )
-    expected = stepped(events, set(switches), timer, ticks)
-    assert (score.energy, score.waiting_ms_per_s) == pytest.approx(expected, abs=1e-6)
+    energy, waiting = stepped(events, set(switches), timer, ticks)
+    energy += 6 * (WAKE_S + ACTION_S) / 20
+    assert (score.energy, score.waiting_ms_per_s) == pytest.approx((energy, waiting), abs=1e-6)
     assert score.toggles_per_min == 18
 
 
@@ -146,7 +152,7 @@ def test_delay_percentiles_count_the_packets_that_did_not_wait():
 
 def test_a_corpus_figure_is_a_mean_over_classes():
     def scores(energy):
-        return {"x": Score(energy, 0, 0, 0, delay_percentiles(Counter(), 0))}
+        return {"x": Score(energy, 0, 0, 0, 0, delay_percentiles(Counter(), 0))}
 
     by_file = [
         ("a/idle-1.csv", scores(0.1)),

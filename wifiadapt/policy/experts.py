@@ -1,91 +1,81 @@
-"""The default policy's experts, and what a silence would have cost each of them."""
-
-import math
-from bisect import bisect_left
-from dataclasses import dataclass
-from itertools import accumulate
+"""The default policy's experts: what each would do with a silence, and what that would cost."""
 
 import numpy as np
 
-from wifiadapt.config import Config
 from wifiadapt.learning.forward import Floats
-from wifiadapt.policy.hardware import BEACON_WAKE_S, Radio
-from wifiadapt.policy.prices import cheapest_means, upkeep_s
+from wifiadapt.policy.contexts import LEVELS, Context, Contexts
+from wifiadapt.policy.polling import tracker
+from wifiadapt.policy.recent import Recent
+from wifiadapt.policy.slots import Shape, Slots
+from wifiadapt.policy.terms import Terms
+from wifiadapt.policy.tuning import Tuning
+from wifiadapt.policy.types import NEVER
 
-# Silences within 3% of each other share their losses, so each set is worked out only once.
-STEPS_PER_LOG = 32
-# Past this, a longer silence changes no choice.
-LONGEST_SILENCE_S = 3600
-
-
-@dataclass(frozen=True)
-class Tuning:
-    """The fitted constants. `tests/bench/tuning.py` cross-validates them."""
-
-    blur: float = 0.2  # the relative doubt about a silence's length
-    prior_halved_s: float = 2.0  # a hold this long has half the prior weight of a very short one
-    # A tunable radio replaces a 2 s timer, under which few packets wait, so waits count for more.
-    tunable_wait_factor: float = 1.5
+FORECASTERS = len(LEVELS)
+# A hold this long has half the prior weight of a very short one.
+_PRIOR_HALVED_S = 2.0
+# Never dozing has the prior weight of a hold this long.
+_NEVER_AS_S = 30.0
+# With fewer rounds behind it, one late packet would make a long hold look worth its price.
+_SURE_ROUNDS = 40
+# A smaller wait is scaled as this one, or time awake would swamp the learner.
+_LEAST_WAIT_S = 1.0
+_SHAPES = 256
 
 
 class Experts:
-    """Every pair of a hold and a polling time that the radio can tell apart, ordered by hold."""
+    """The forecasters, which also keep the appointments; the holds; and one that never dozes."""
 
-    def __init__(self, config: Config, radio: Radio, tuning: Tuning) -> None:
-        self._radio, self._tuning = radio, tuning
-        asked_holds = np.unique(config.hold_times_ms) / 1000
-        holds, merged_into = np.unique(
-            asked_holds if radio.tunable else np.maximum(asked_holds, radio.timer_s),
-            return_inverse=True,
-        )
-        self.holds_s: list[float] = holds.tolist()
-        self.requested_polling_ms = {
-            radio.nearest_beacons(ms, config.skip_dtim): ms
-            for ms in sorted(config.polling_times_ms, reverse=True)
-        }
-        self.beacons = sorted(self.requested_polling_ms)
+    def __init__(self, slots: Slots, tuning: Tuning) -> None:
+        self.slots, self._tuning = slots, tuning
+        self.contexts = Contexts(slots, tuning)
+        self.labels = [*LEVELS, *(f"{hold_s:g} s" for hold_s in slots.holds_s), "never doze"]
+        holds_s = [0] * FORECASTERS + [*slots.holds_s, NEVER]
+        self._schedules = np.array([slots.hold(hold_s) for hold_s in holds_s])
+        self._shapes: Recent[bytes, Shape] = Recent(_SHAPES)
 
-        self._holds = holds[:, None]
-        self._polling_s = np.array(self.beacons) * radio.beacon_s
-        gamma = config.gamma * (tuning.tunable_wait_factor if radio.tunable else 1)
-        self._wait_charge = gamma * self._polling_s / 2
-        self._known_losses: dict[tuple[int, bool], Floats] = {}
+        holds = 1 / (_PRIOR_HALVED_S + np.array([*slots.holds_s, _NEVER_AS_S]))
+        holds *= (1 - tuning.forecasters_share) / holds.sum()
+        forecasters = [tuning.forecasters_share / FORECASTERS] * FORECASTERS
+        self.learner = tracker(np.concatenate([forecasters, holds]))
+        self._weigh()
 
-        hold_prior = np.bincount(merged_into, 1 / (tuning.prior_halved_s + asked_holds))
-        self.prior: Floats = np.ravel(hold_prior[:, None] / self._polling_s)
+    def vote(self, context: Context, terms: Terms) -> Shape:
+        """Awake wherever over half the weight is. Among holds, that is the weighted median."""
+        self._consult(context, terms)
+        schedule = (self.weights.dot(self._schedules) > terms.quorum).tobytes()
+        return self._shapes.use(schedule, lambda: self.slots.shape(schedule))
 
-    def losses(self, silence_s: float, waits: bool) -> Floats:
-        """In seconds of awake radio. `waits` says that the next packet waits if the radio dozes."""
-        step = round(math.log(min(silence_s, LONGEST_SILENCE_S)) * STEPS_PER_LOG)
-        losses = self._known_losses.get((step, waits))
-        if losses is None:
-            losses = self._cost_s(math.exp(step / STEPS_PER_LOG), waits).ravel()
-            self._known_losses[step, waits] = losses
+    def charge(self, outcome: Floats, left: Floats, kept_s: float, terms: Terms) -> Floats:
+        """Charge each for its part in the last vote, and return the losses.
+
+        The forecasters pay `kept_s` for the appointments, and then only for what those `left`.
+        """
+        costs = outcome.dot(terms.waits) - self._schedules.dot(outcome.dot(terms.gains))
+        if left is not outcome:
+            costs[:FORECASTERS] = -self._schedules[:FORECASTERS].dot(left.dot(terms.gains))
+        if kept_s:
+            costs[:FORECASTERS] += kept_s
+        # Rounding can leave a cost just under 0.
+        losses: Floats = np.abs(costs)
+        losses *= self._tuning.nats_per_wait / max(terms.wait_s, _LEAST_WAIT_S)
+        self.learner.update(losses)
+        self._weigh()
         return losses
 
-    def median(self, weights: Floats) -> tuple[float, int]:
-        """The weighted median of the holds, and of the polling times in beacons."""
-        values, columns = weights.tolist(), len(self.beacons)
-        hold_s = self.holds_s[_middle(values) // columns]
-        if columns == 1:
-            return hold_s, self.beacons[0]
-        return hold_s, self.beacons[_middle([sum(values[at::columns]) for at in range(columns)])]
+    def _consult(self, context: Context, terms: Terms) -> None:
+        """Have each forecaster choose the slots that have paid after such a burst."""
+        forecasts, count = self.contexts.forecasts(context), self.slots.count
+        gains, schedules = forecasts.dot(terms.choices), self._schedules
+        paid = gains > 0
+        schedules[:FORECASTERS] = paid[:, :-count]
+        # The best unbroken hold is kept whole: a gap in it saves little, and a typist feels it.
+        for level, last in enumerate(gains[:, -count:].argmax(axis=1).tolist()):
+            sure = forecasts.item(level, -1) > _SURE_ROUNDS or not terms.frames
+            if sure and paid.item(level, last - count):
+                schedules[level, : last + 1] = schedules[level, count : count + last + 1] = 1
 
-    def _cost_s(self, silence_s: float, waits: bool) -> Floats:
-        holds, radio = self._holds, self._radio
-        awake = np.minimum(holds, silence_s)
-        cost: Floats = awake + (silence_s - awake) * BEACON_WAKE_S / self._polling_s
-        cost += waits * self._wait_charge * self._outlasts(silence_s, holds)
-        upkeep = [
-            [upkeep_s(radio, cheapest_means(radio, hold_s), min(hold_s, silence_s))]
-            for hold_s in self.holds_s
-        ]
-        return cost + np.array(upkeep)
-
-    def _outlasts(self, silence_s: float, times_s: Floats) -> Floats:
-        """The chance that a silence like this one lasts beyond each time."""
-        return 1 / (1 + (times_s / silence_s) ** (1 / self._tuning.blur))
-
-
-def _middle(weights: list[float]) -> int:
-    return bisect_left(list(accumulate(weights)), 0.5)
+    def _weigh(self) -> None:
+        self.weights = self.learner.weights
+        weights = self.weights.tolist()
+        self.keep_appointments: bool = sum(weights[:FORECASTERS]) + weights[-1] > 0.5

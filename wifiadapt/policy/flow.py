@@ -1,15 +1,19 @@
-"""Notice sustained traffic, through which the service may switch power save off and sleep."""
+"""How long traffic has been flowing, and so how long the service may sleep through it."""
 
+import math
+
+from wifiadapt.policy.hardware import USUAL_TIMER_S
+from wifiadapt.policy.prices import WAKE_S
 from wifiadapt.policy.types import NEVER, Observation
 
 # Twice what OpenSSH sends to disguise typing. Its owner may be typing `iw ... power_save off`,
 # which the kernel would drop unseen while we had the switch off.
 HEAVY_BYTES_PER_S = 32_000
-SUSTAINED_AFTER_S = 3.0
+SUSTAINED_AFTER_S = 2.0
 _STRETCH_S = 0.5
 _LONGEST_GAP_S = 0.3
-# Sustained traffic is looked at after this share of its length so far.
-_LOOK_SHARE = 0.1
+# A little over the timer, so that the samples of a counter recording make one burst.
+_BURST_GAP_S = USUAL_TIMER_S * 1.01
 _RAREST_LOOK_S = 2.0
 
 
@@ -17,16 +21,27 @@ class Flow:
     """Judges one stretch of time after another."""
 
     def __init__(self) -> None:
-        self.sustained = False
+        self.sustained = False  # the service may switch power save off and sleep
         self.last_packet = -NEVER
-        self._heavy_since = self._stretch_from = -NEVER
+        self.burst_s = 0.0  # the length of the latest burst
+        self._burst_from = self._heavy_since = self._stretch_from = -NEVER
         self._bytes = 0.0
 
     def observe(self, observation: Observation) -> None:
-        now, packets = observation.now, observation.packets
-        if packets:
-            self.last_packet = packets[-1][0]
-            self._bytes += NEVER if observation.overflowed else sum([each[2] for each in packets])
+        now = observation.now
+        if observation.packets:
+            last, size_sum = self.last_packet, 0
+            # Where packets were missed, a gap within one look may be no gap.
+            gap_s = 2 * _RAREST_LOOK_S if observation.overflowed else _BURST_GAP_S
+            for time, _, size in observation.packets:
+                if time - last > gap_s:
+                    self._burst_from = time
+                    if time - last > _LONGEST_GAP_S:
+                        self._heavy_since = time
+                last = time
+                size_sum += size
+            self.last_packet, self.burst_s = last, last - self._burst_from
+            self._bytes += NEVER if observation.overflowed else size_sum
         if now - self._stretch_from < _STRETCH_S:
             return
         heavy = self._bytes > HEAVY_BYTES_PER_S * (now - self._stretch_from)
@@ -35,5 +50,12 @@ class Flow:
         self.sustained = now - self._heavy_since >= SUSTAINED_AFTER_S
         self._stretch_from, self._bytes = now, 0
 
-    def look_s(self, now: float) -> float:
-        return min(_STRETCH_S + _LOOK_SHARE * (now - self._heavy_since), _RAREST_LOOK_S)
+    def sustained_look_s(self, now: float) -> float:
+        """Balances the price of wakes against half a look awake, if it lasts as long again."""
+        look_s = math.sqrt(2 * WAKE_S * (now - self._heavy_since))
+        return min(max(look_s, _STRETCH_S), _RAREST_LOOK_S)
+
+    @property
+    def burst_look_s(self) -> float:
+        """A burst that has gone on for a while is unlikely to end within a tenth of that while."""
+        return min(self.burst_s / 10, _RAREST_LOOK_S)

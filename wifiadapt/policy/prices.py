@@ -17,13 +17,18 @@ BLINDNESS_S = 1.5
 WEAR_S = 0.3
 
 
+def frames_share(timer_s: float) -> float:
+    """What frames add to the price of each second awake."""
+    return (WAKE_S + ACTION_S) / (timer_s - FRAME_MARGIN_S)
+
+
 def upkeep_s(radio: Radio, means: Means, awake_s: float) -> float:
     """The price of one interval awake, beyond the time itself."""
     timer_s = radio.longest_timer_s
     if means is Means.TIMER or awake_s <= timer_s:
         return 0
     if means is Means.FRAMES:
-        return (WAKE_S + ACTION_S) * (awake_s - timer_s) / (timer_s - FRAME_MARGIN_S)
+        return frames_share(timer_s) * (awake_s - timer_s)
     # Off, a frame to tell the access point, and a wake to go on again.
     toggles_s = 3 * ACTION_S + WAKE_S
     if means is Means.FIRMWARE:

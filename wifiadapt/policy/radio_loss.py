@@ -1,107 +1,209 @@
-"""The default policy: Learn-α over holds, each charged what a silence would have cost it."""
+"""The default policy: Learn-α over holds and forecasters, charged what each silence would cost."""
 
-import math
+from collections.abc import Callable
 
 from wifiadapt.config import Config
-from wifiadapt.learning import LearnAlpha, optimal_alphas
-from wifiadapt.policy.experts import Experts, Tuning
-from wifiadapt.policy.hardware import Radio
-from wifiadapt.policy.prices import ACTION_S, WAKE_S
-from wifiadapt.policy.rhythm import Rhythm
-from wifiadapt.policy.types import Belief, Observation, Plan
+from wifiadapt.policy.contexts import context_of
+from wifiadapt.policy.cues import Cues
+from wifiadapt.policy.experts import Experts
+from wifiadapt.policy.hardware import USUAL_TIMER_S, Radio
+from wifiadapt.policy.lag import Appointment
+from wifiadapt.policy.polling import Polling
+from wifiadapt.policy.senders import Senders
+from wifiadapt.policy.slots import Slots
+from wifiadapt.policy.terms import Terms
+from wifiadapt.policy.tuning import Tuning
+from wifiadapt.policy.types import NEVER, Belief, Observation, Plan
 
-HORIZON = 50
-FORGETTING = 0.01
-SHORTEST_SILENCE_S = 0.1
+# The time; each expert's label, its loss and its weight after the round; and α.
+RoundListener = Callable[[float, list[str], list[float], list[float], float], None]
+
 # So that the 100 ms between the samples of a counter recording is never a silence.
 ROUNDING_S = 1e-4
-# How unpunctual a periodic sender may be, on top of the wait for a beacon.
-JITTER_S = 0.05
-
-# While the radio's own timer keeps the hold, a look serves only to learn.
-LEARNING_LOOK_S = 0.7
-# Traffic that has gone on for a while is looked at after this share of that while.
-BUSY_LOOK_SHARE = 0.1
-RAREST_LOOK_S = 2.0
+# A packet that comes this soon after a frame was waiting at the access point.
+FETCH_S = 0.005
+# An appointment that is less sure may have met its packet by luck, so the contexts learn of it.
+SURE_CHANCE = 0.6
+# Above this γ, memories grow with it: one rare wait must be able to outweigh a long time awake.
+USUAL_GAMMA = 30
 
 
 class RadioPolicy:
-    """Learns from each silence how long to stay awake after a packet, and how often to poll."""
+    """Learns from each silence when to be awake in the next, and how often to poll."""
 
     def __init__(self, config: Config, radio: Radio, tuning: Tuning | None = None) -> None:
+        self.on_round: RoundListener | None = None
         self._tuning = tuning or Tuning()
-        self._experts = Experts(config, radio, self._tuning)
-        self._start_learning()
+        self._experts = Experts(self._slots_for(config, radio), self._tuning)
+        self._polling = Polling(config, radio)
+        self._senders, self._cues, self._network = Senders(), Cues(), ""
+        self._ending, self._burst_packets, self._began_inbound = (0, 0), 0, False
+        self._last_packet = self._planned_at = self._plan_lapses_at = -NEVER
+        self._listening = self._consulted = False
+        self._cued: list[Appointment] = []
+        self._plan = Plan("")
         self.retune(config, radio)
-        self.interrupt("")
 
     def retune(self, config: Config, radio: Radio) -> None:
-        before, self._radio, self._gamma = self._experts, radio, config.gamma
-        self._experts = experts = Experts(config, radio, self._tuning)
-        if (experts.holds_s, len(experts.beacons)) != (before.holds_s, len(before.beacons)):
-            self._start_learning()
-        self._shortest_silence_s = min(SHORTEST_SILENCE_S, experts.holds_s[0]) + ROUNDING_S
-        self._choose()
+        slots, before = self._slots_for(config, radio), self._experts.slots
+        if (slots.holds_s, slots.timer_s) != (before.holds_s, before.timer_s):
+            self._experts = Experts(slots, self._tuning)
+        self._polling.retune(config, radio)
+        self._terms_by_beacons = {
+            beacons: Terms(slots, radio, config.gamma, beacons, self._tuning)
+            for beacons in self._polling.choices
+        }
+        self._patience = max(config.gamma / USUAL_GAMMA, 1)
+        self._consult()
+        self._make_plan(self._planned_at)
+        self._plan_lapses_at = -NEVER
 
     def interrupt(self, network: str) -> None:
-        self._last_packet = -math.inf
-        self._busy_since = math.inf
-        self._rhythm = Rhythm()
+        if network != self._network:
+            self._senders, self._cues, self._network = Senders(), Cues(), network
+            self._experts.contexts.forget_bursts()
+        self._lose_track()
 
     def step(self, observation: Observation) -> Plan:
         now = observation.now
         if observation.overflowed:
-            self._last_packet, self._busy_since = now, min(self._busy_since, now)
-        elif observation.packets:
-            self._learn(observation)
-        look_s = min(BUSY_LOOK_SHARE * (self._last_packet - self._busy_since), RAREST_LOOK_S)
-        windows, period_s = [], self._rhythm.period_s
-        reason = "dozing: the link is silent"
-        if period_s is not None and self._rhythm_pays:
-            due = self._last_packet + period_s
-            if now < due + self._slack_s:
-                windows.append((due - self._slack_s, due + self._slack_s))
-                reason = f"waking for traffic that comes after {period_s:.1f} s of silence"
-        if now < self._last_packet + self._hold_s:
-            reason = f"staying awake for {self._hold_s:g} s after the last packet"
-        return Plan(reason, self._hold_s, windows, self._beacons, max(look_s, LEARNING_LOOK_S))
+            self._lose_track()
+        elif not observation.packets and now < self._plan_lapses_at:
+            return self._plan
+        if not self._listening:
+            self._listening = True
+            self._senders.skip_to(now)
+        if observation.overflowed:
+            self._last_packet = now
+        else:
+            self._hear(observation)
+        self._make_plan(now)
+        return self._plan
 
     def belief(self) -> Belief:
-        experts = self._experts
-        by_hold = self._learner.weights.reshape(len(experts.holds_s), -1).sum(axis=1).tolist()
-        return Belief(
-            list(zip([f"{hold_s:g} s" for hold_s in experts.holds_s], by_hold, strict=True)),
-            self._learner.alpha,
-            self._hold_s,
-            experts.requested_polling_ms[self._beacons],
-        )
+        experts, expects = self._experts, None
+        if experts.keep_appointments:
+            cued = [each for each in self._cued if each.end > self._planned_at]
+            expects = _in_words(self._senders.bookings(self._terms).appointments, cued)
+        weights = list(zip(experts.labels, experts.weights.tolist(), strict=True))
+        alpha = experts.learner.alpha
+        return Belief(weights, alpha, self._plan.hold_s, self._polling.requested_ms, expects)
 
-    def _learn(self, observation: Observation) -> None:
-        last, shortest_s, learned = self._last_packet, self._shortest_silence_s, False
-        for time, inbound, _ in observation.packets:
-            silence_s, last = time - last, time
-            if silence_s <= shortest_s:
-                continue
-            if silence_s > self._hold_s:
-                self._busy_since = time
-            if silence_s < math.inf:
-                met = self._rhythm.note(silence_s, inbound, self._slack_s) and self._rhythm_pays
-                self._learner.update(self._experts.losses(silence_s, inbound and not met))
-                learned = True
-        self._last_packet = last
-        if learned:
-            self._choose()
+    def _slots_for(self, config: Config, radio: Radio) -> Slots:
+        # Holds within a timer that cannot be changed are all the same.
+        least_s = 0 if radio.tunable else radio.timer_s
+        holds_s = sorted({max(ms / 1000, least_s) for ms in config.hold_times_ms})
+        return Slots(holds_s, least_s or USUAL_TIMER_S, self._tuning)
 
-    def _choose(self) -> None:
-        self._hold_s, self._beacons = self._experts.median(self._learner.weights)
-        polling_s = self._beacons * self._radio.beacon_s
-        # A packet that met a dozing radio was seen up to one polling time late.
-        self._slack_s = polling_s + JITTER_S
-        early_wake_cost_s = 2 * (self._slack_s + WAKE_S + ACTION_S)
-        self._rhythm_pays = self._gamma * polling_s / 2 > early_wake_cost_s
+    def _lose_track(self) -> None:
+        self._last_packet = self._plan_lapses_at = -NEVER
+        self._listening = self._consulted = False
+        self._cues.lose_track()
 
-    def _start_learning(self) -> None:
-        prior = self._experts.prior
-        # Rates above 1/2 bet against the expert that has just done best.
-        alphas = [alpha for alpha in optimal_alphas(1 / (2 * HORIZON)) if alpha <= 0.5]
-        self._learner = LearnAlpha(len(prior), alphas, forgetting=FORGETTING, prior=prior)
+    def _hear(self, observation: Observation) -> None:
+        shortest_s = self._experts.slots.shortest_silence_s + ROUNDING_S
+        senders = self._senders
+        for time, inbound, size in observation.packets:
+            if time - self._last_packet > shortest_s:
+                if self._last_packet > -NEVER:
+                    self._learn(time, inbound, size)
+                elif inbound:
+                    senders.heard_after_silence(time, size, self._terms.polling_s)
+                self._ending, self._burst_packets, self._began_inbound = (0, 0), 0, inbound
+            elif inbound and time >= senders.next_from:
+                senders.heard_in_burst(time, size)
+            self._ending = self._ending[1], size if inbound else -size
+            self._burst_packets += 1
+            self._last_packet, self._consulted = time, False
+
+    def _consult(self) -> None:
+        """Ask the experts about the silence that may now begin."""
+        self._terms = terms = self._terms_by_beacons[self._polling.beacons]
+        self._context = context_of(self._began_inbound, self._burst_packets, *self._ending)
+        self._shape = self._experts.vote(self._context, terms)
+        self._cued = self._cues.appointments(self._context[-1], self._last_packet, terms)
+        self._consulted = True
+
+    def _learn(self, time: float, inbound: bool, size: int) -> None:
+        """One round: this packet has ended a silence."""
+        if not self._consulted:
+            self._consult()
+        experts, terms, last = self._experts, self._terms, self._last_packet
+        hold_ends = last + self._plan.hold_s
+        doubt_s = self._doubt_s(time, hold_ends) if inbound else 0
+        outcome = left = experts.slots.outcome(time - last, inbound, doubt_s)
+
+        self._senders.pass_time(last)
+        kept_s, met_from, met_chance = 0.0, NEVER, 0.0
+        for start, end, chance, _ in self._senders.bookings(terms).appointments + self._cued:
+            if start < time:
+                if (beyond_hold_s := min(end, time) - max(start, hold_ends)) > 0:
+                    kept_s += terms.waking_s + terms.awake_price * beyond_hold_s
+                if inbound and time <= end:
+                    met_from, met_chance = min(met_from, start), max(met_chance, chance)
+        if met_chance:
+            # So a heartbeat does not teach the forecasters to hold.
+            left = experts.slots.outcome(met_from - last, inbound=False)
+
+        losses = experts.charge(outcome, left, kept_s, terms)
+        lesson = left if met_chance > SURE_CHANCE else outcome
+        experts.contexts.learn(self._context, lesson, self._patience)
+        self._polling.learn(time - hold_ends, waited=doubt_s > 0)
+        self._cues.burst_ended(self._context[-1], last, self._cued)
+        # A cue that also foretold a regular sender's packet would only add windows that miss.
+        if inbound and not self._senders.heard_after_silence(time, size, doubt_s):
+            self._cues.heard_after_silence(time, doubt_s, doubt_s > 0 and not met_chance)
+        if self.on_round:
+            weights, alpha = experts.weights.tolist(), experts.learner.alpha
+            self.on_round(time, experts.labels, losses.tolist(), weights, alpha)
+
+    def _doubt_s(self, time: float, hold_ends: float) -> float:
+        """How long a packet that was delivered then may have waited, under the plan in force."""
+        timer_s, dozed_at = self._experts.slots.timer_s, hold_ends
+        for start, end in self._plan.windows:
+            if start + FETCH_S < time:
+                dozed_at = max(dozed_at, end, start + timer_s)
+        longest_s = self._terms.polling_s
+        for start, end in self._plan.glances:
+            if start + FETCH_S < time < end:
+                longest_s = min(longest_s, timer_s / 2)
+        return min(max(time - dozed_at, 0), longest_s)
+
+    def _make_plan(self, now: float) -> None:
+        if not self._consulted:
+            self._consult()
+        experts, terms, last = self._experts, self._terms, self._last_packet
+        hold_s, windows, glances = self._shape
+        windows = [(last + start, last + end) for start, end in windows]
+        glances = [(last + start, last + end) for start, end in glances]
+        # A packet that is late may still be waiting for the next poll.
+        self._senders.pass_time(now - terms.polling_s)
+        ask_at = NEVER
+        if experts.keep_appointments:
+            regular, overdue_at = self._senders.bookings(terms)
+            ask_at = overdue_at + terms.polling_s + ROUNDING_S
+            windows += [each[:2] for each in regular + self._cued]
+            windows.sort()
+
+        if now < (until := last + hold_s):
+            reason = f"staying awake for {round(hold_s, 2):g} s after the last packet"
+        elif now < (until := max([end for _, end in windows + glances], default=now)):
+            reason = "waking only when a packet is expected"
+        else:
+            reason, until = "dozing: the link is silent", NEVER
+        self._plan = Plan(reason, hold_s, windows, self._polling.beacons, True, ask_at, glances)
+        self._planned_at, self._plan_lapses_at = now, min(until, ask_at)
+
+
+def _in_words(regular: list[Appointment], cued: list[Appointment]) -> str | None:
+    if periods := _sure_lags(regular):
+        senders = "a regular sender" if len(periods) == 1 else "regular senders"
+        return f"waking {' and '.join(f'each {period} s' for period in periods)} for {senders}"
+    if lags := _sure_lags(cued):
+        return f"waking for a packet that tends to follow this traffic after {lags[0]} s"
+    return None
+
+
+def _sure_lags(appointments: list[Appointment]) -> list[str]:
+    lags_s = sorted(each.lag_s for each in appointments if each.chance > SURE_CHANCE)
+    return [f"{round(lag_s, 1 if lag_s < 10 else 0):g}" for lag_s in lags_s]

@@ -66,10 +66,12 @@ class Plan(NamedTuple):
 
     reason: str
     hold_s: float = 0  # after the last packet. 0 leaves it to the driver, and NEVER never dozes.
-    windows: Sequence[Interval] = ()  # later intervals, in order
+    windows: Sequence[Interval] = ()  # later intervals, in order of their starts
     listen_beacons: int | None = None
-    look_s: float = NEVER  # how long traffic may flow before the policy must hear of it
+    heeds_packets: bool = False  # each packet may change the plan
     ask_at: float = NEVER  # when to ask again, traffic or none
+    # Intervals in which to be awake for one timer in two, in order. That takes frames.
+    glances: Sequence[Interval] = ()
 
 
 class Means(StrEnum):
@@ -99,3 +101,4 @@ class Belief(NamedTuple):
     alpha: float
     hold_s: float
     requested_polling_ms: float
+    expects: str | None = None  # the packets that it wakes for, in plain words
