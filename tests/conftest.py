@@ -5,6 +5,7 @@ import pytest
 
 from tests.standin.kernel import Kernel, PiKernel
 from tests.standin.machine import Machine
+from wifiadapt.replay.baselines import FixedHold
 
 # A shell starts a background job with Ctrl-C ignored, which the commands under test would inherit.
 signal.signal(signal.SIGINT, signal.default_int_handler)
@@ -45,3 +46,18 @@ def holder():
     """A process for the service to follow."""
     with subprocess.Popen(["cat"], stdin=subprocess.PIPE) as process:
         yield process
+
+
+@pytest.fixture
+def fixed_hold(monkeypatch):
+    """In place of the learner: the first configured hold and polling time, always."""
+
+    class Fixed(FixedHold):
+        def __init__(self, config, radio):
+            self.retune(config, radio)
+
+        def retune(self, config, radio):
+            beacons = radio.nearest_beacons(config.polling_times_ms[0], config.skip_dtim)
+            super().__init__(config.hold_times_ms[0] / 1000, beacons)
+
+    monkeypatch.setattr("wifiadapt.policy.learner.RadioPolicy", Fixed)

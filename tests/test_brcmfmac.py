@@ -38,6 +38,7 @@ def test_the_bytes_of_a_write(kernel):
     )
 
 
+@pytest.mark.usefixtures("fixed_hold")
 def test_a_short_hold_is_the_firmwares_timer_written_once_and_needs_no_toggle(kernel, tmp_path):
     machine = Machine(kernel, tmp_path, **ONE_EXPERT)
     machine.run(300, ping_every=3)
@@ -72,6 +73,7 @@ def test_an_unknown_dtim_period_is_never_skipped(kernel, tmp_path):
     assert kernel.listen_beacons() == 1
 
 
+@pytest.mark.usefixtures("fixed_hold")
 def test_the_timer_is_written_again_after_whatever_resets_it(kernel, tmp_path):
     machine = Machine(kernel, tmp_path, **ONE_EXPERT)
 
@@ -144,6 +146,7 @@ def test_failing_firmware_is_left_alone(kernel, tmp_path, monkeypatch, fault, wh
     assert len(kernel.writes) == writes
 
 
+@pytest.mark.usefixtures("fixed_hold")
 def test_what_a_dead_bus_kept_us_from_restoring_is_restored_on_the_next_link(kernel, tmp_path):
     machine = Machine(kernel, tmp_path, **ONE_EXPERT)
     kernel.fault = lambda name, is_write: refuse(errno.EIO)
@@ -237,6 +240,7 @@ def test_a_hold_is_the_firmwares_mode_and_is_told_again_after_a_restart_of_it(
 
 @pytest.mark.parametrize("ignored", [False, True])
 @pytest.mark.parametrize("ending", [False, True])
+@pytest.mark.usefixtures("fixed_hold")
 def test_a_mode_that_the_firmware_does_not_take_falls_back_to_the_switch(
     kernel, tmp_path, holder, ignored, ending
 ):

@@ -8,6 +8,7 @@ import pytest
 from tests.standin.air import BEACON_S
 from tests.standin.kernel import Kernel, PiKernel
 from tests.standin.machine import Machine
+from wifiadapt.cli.status_text import status_lines
 
 HOUR_S = 3600
 
@@ -46,7 +47,7 @@ def test_it_finds_the_timer_and_polling_time_and_the_totals_follow(
     tmp_path, mode, timer_s, beacons
 ):
     machine = real_radio(tmp_path, mode=mode, timer_s=timer_s, polled_beacons=beacons)
-    play(machine, at_random(2000))
+    play(machine, at_random(4000))
     measured = machine.status()["measured"]
     assert measured["dozes"]
     assert measured["timer_ms"] == pytest.approx(timer_s * 1000, rel=0.15)
@@ -91,6 +92,7 @@ def test_a_radio_that_never_dozes_counts_as_awake_until_it_does(tmp_path):
 
 
 @pytest.mark.parametrize("obeyed", [True, False])
+@pytest.mark.usefixtures("fixed_hold")
 def test_it_finds_whether_a_pis_firmware_obeys_its_timer(tmp_path, obeyed):
     settings = {"hold_times_ms": [500]}
     machine = real_radio(tmp_path, PiKernel(), settings=settings, timer_s=None if obeyed else 0.2)
@@ -112,6 +114,25 @@ def test_a_sender_in_step_with_the_beacons_is_not_taken_for_dozing(tmp_path, gap
     play(machine, gaps * 200 if gaps else on_linux_timers)
     measured = machine.status()["measured"]
     assert (measured["dozes"] or None, measured["timer_ms"], measured["polling_ms"]) == (None,) * 3
+
+
+@pytest.mark.parametrize("seed", range(24))
+def test_any_radio_under_any_settings_is_steered_and_given_back(tmp_path, seed):
+    chance = random.Random(seed)
+    kernel = chance.choice([Kernel, PiKernel])()
+    kernel.dtim = chance.choice([1, 2, 3, 10])
+    settings = {
+        "gamma": chance.choice([0.01, 3, 30, 10_000]),
+        "hold_times_ms": chance.sample([10, 100, 500, 2000, 8000, 60_000], chance.randint(1, 4)),
+    }
+    machine = real_radio(tmp_path, kernel, seed, chance.choice(["auto", "pause"]), settings)
+    for _ in range(3):
+        machine.air.timer_s = chance.choice([None, 0.02, 0.05, 0.3, 3, math.inf])
+        machine.air.frames_work = chance.random() < 0.7
+        play(machine, at_random(300, chance.random(), chance.choice([1, 12, 100])))
+        assert status_lines(machine.report())
+    machine.stop()
+    assert kernel.dozes
 
 
 def broadcast(machine, seconds, gap):

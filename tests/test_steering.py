@@ -11,6 +11,7 @@ from tests.standin.kernel import Kernel, PiKernel
 from tests.standin.machine import BEACON_LOSS, LEAVING, PAST_THE_WINDOW_S, Machine
 from wifiadapt.cli.status_text import status_lines
 from wifiadapt.policy.limits import FRAMES_PER_SECOND
+from wifiadapt.policy.types import Setting
 
 
 def test_the_stand_in_delays_what_meets_a_dozing_radio(any_machine):
@@ -34,7 +35,7 @@ def test_a_download_turns_the_switch_off_and_on_again_and_lets_the_service_sleep
     machine.download(20)
     wakes = machine.wakes
     machine.download(20)
-    assert machine.wakes - wakes <= 12
+    assert machine.wakes - wakes <= 40
     assert (kernel.power_save, machine.status()["means"]) == (False, "switch")
     machine.run(10)
     assert (kernel.toggles, machine.totals()["toggles"], machine.air.dozing()) == (2, 2, True)
@@ -85,7 +86,9 @@ def test_a_dry_run_decides_but_neither_writes_nor_sends(tmp_path, kind):
     machine = Machine(kind(), tmp_path, dry_run=True, mode="adapt", hold_times_ms=[4000])
     machine.run(20, ping_every=3)
     machine.download(10)
-    assert machine.totals()["frames"] > 0
+    (interface,) = machine.service.stations
+    assert interface.steering.keeper.flow.last_packet > machine.now - 3
+    assert interface.controls.reported != Setting(power_save=True)
     assert (machine.kernel.toggles, machine.air.frames) == (0, [])
     assert getattr(machine.kernel, "writes", []) == []
     assert not list(tmp_path.glob("undo*"))

@@ -14,7 +14,7 @@ class Wakefulness:
         self._take(radio, setting)
         self.stirred_at = now
         self.dozes_at = now + self.timer_s
-        self.woke_at = -NEVER  # the end of the latest doze
+        self.dozed_from = self.woke_at = -NEVER  # the latest doze that has ended
         self._dozed_s = 0.0
 
     def dozing(self, time: float) -> bool:
@@ -53,4 +53,4 @@ class Wakefulness:
 
     def _count_doze(self, until: float) -> None:
         self._dozed_s += until - self.dozes_at
-        self.woke_at = self.dozes_at = until
+        self.dozed_from, self.woke_at, self.dozes_at = self.dozes_at, until, until

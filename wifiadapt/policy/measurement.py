@@ -34,7 +34,7 @@ _UNLIKELY, _RULED_OUT = 6, 15
 _FURTHEST_BEHIND = 40
 _WIDEST_BRACKET = 1.4
 _SHORTEST_FRAMED_TIMER_S = 1 / FRAMES_PER_SECOND + FRAME_MARGIN_S
-_NEVER_DOZES_S = 3600.0
+_NEVER_DOZES_S = 1800.0
 
 # The columns of a sample.
 _TIME, _SINCE_PACKET, _SINCE_FRAME, _TIMER, _LISTEN = range(5)
@@ -78,7 +78,7 @@ class Measurement:
         last, stirred_at, setting = self._last_packet, awake.stirred_at, awake.setting
         for time, inbound, _ in packets:
             if time - last > _SHORTEST_SILENCE_S and inbound and setting.dozes and last > -NEVER:
-                since_frame_s = time - max(last, stirred_at)
+                since_frame_s = max(time - max(last, stirred_at), 0)
                 timer_s = assumed.timer_s_at(setting.timer_ms)
                 listen = setting.listen_beacons or assumed.dtim
                 self._batch.append((time, time - last, since_frame_s, timer_s, listen))
@@ -134,7 +134,7 @@ class Measurement:
                 self._dozing_since = min(self._dozing_since, times[0])
                 if times[-1] - self._dozing_since < _LEAST_EVIDENCE_S:
                     return False
-                self.findings = _conclude(self._accounts, assumed)
+                self.findings = _conclude(self._accounts, self.findings.timer_s)
                 if len(self._polls) > 1 and len(set(self._polls)) == 1:
                     self.polled.update([self._polls[0]])
                 return True
@@ -150,7 +150,7 @@ class Measurement:
         np.maximum(accounts - accounts.max(), -_FURTHEST_BEHIND, out=accounts)
 
 
-def _conclude(accounts: Floats, assumed: Radio) -> Findings:
+def _conclude(accounts: Floats, earlier_timer_s: float | None) -> Findings:
     without_frames, with_frames = accounts.max(axis=1) > -_RULED_OUT
     frames_work = None
     if not with_frames[TIMERS_S >= _SHORTEST_FRAMED_TIMER_S].any():
@@ -165,6 +165,8 @@ def _conclude(accounts: Floats, assumed: Radio) -> Findings:
     fixed_s = TIMERS_S[if_fixed > -_UNLIKELY]
     if not _is_narrow(fixed_s) or (if_obeyed[as_set] > -_UNLIKELY).any():
         return Findings(True, None, None, frames_work)
+    if earlier_timer_s and _agrees(fixed_s, earlier_timer_s):  # a new one would restart the learner
+        return Findings(True, earlier_timer_s, False, frames_work)
     # Frames that come early do no harm, so of the timers that fit, a short one.
     return Findings(True, round(float(fixed_s[len(fixed_s) // 3]), 3), False, frames_work)
 
