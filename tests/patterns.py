@@ -6,7 +6,7 @@ from statistics import fmean
 
 from wifiadapt.config import Config
 from wifiadapt.policy.hardware import modelled_radio
-from wifiadapt.policy.learner import learning_policy
+from wifiadapt.policy.steering import learning_policy
 from wifiadapt.replay.simulation import Simulation, Steered
 
 HOUR_S = 3600

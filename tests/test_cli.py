@@ -73,10 +73,40 @@ def test_decisions_have_times_and_reasons(ping_counters, tmp_path):
     assert all(row["reason"] for row in rows)
 
 
+@pytest.mark.parametrize(("loss", "count"), [("radio", 118), ("paper", None)])
+def test_rounds_have_a_loss_and_a_weight_for_each_expert(ping_counters, tmp_path, loss, count):
+    (tmp_path / "c.toml").write_text(f"loss = '{loss}'")
+    out = tmp_path / "rounds.csv"
+    wifiadapt("--config", tmp_path / "c.toml", "--dry-run", ping_counters, "--rounds", out)
+    header, *rows = csv.reader(out.read_text().splitlines())
+    labels = [name.removeprefix("loss:") for name in header if name.startswith("loss:")]
+    assert header[:2] + header[2 + len(labels) :] == [
+        "time_s",
+        "alpha",
+        *(f"weight:{each}" for each in labels),
+    ]
+    times = [float(row[0]) for row in rows]
+    assert times == sorted(set(times))
+    assert len(rows) == count or (loss == "paper" and len(rows) > 120)
+    assert all(sum(map(float, row[-len(labels) :])) == pytest.approx(1) for row in rows)
+
+
+def test_the_note_on_the_papers_loss_gives_options_that_change_it(ping_counters, tmp_path):
+    def run(text, *options):
+        (tmp_path / "c.toml").write_text(f"loss = 'paper'\n{text}")
+        return wifiadapt(
+            "--config", tmp_path / "c.toml", "--dry-run", ping_counters, *options
+        ).stdout
+
+    assert "skip_dtim = true" in " ".join(run("", "--hardware", "brcmfmac").split())
+    assert "skip_dtim" not in run("skip_dtim = true", "--hardware", "brcmfmac")
+
+
 def test_no_mistake_costs_a_file(pings, tmp_path):
     before = pings.read_text()
     assert "no file of decisions" in wifiadapt("--dry-run", pings, "--decisions", pings).stderr
     assert wifiadapt("--dry-run", tmp_path / "absent.csv", "--decisions", pings).returncode == 1
+    assert "no file of rounds" in wifiadapt("--dry-run", pings, "--rounds", pings).stderr
     assert ".png" in ctl("compare", "--plot", pings, pings).stderr
     assert "--force" in ctl("record", pings, "--interface", "lo").stderr
     assert pings.read_text() == before

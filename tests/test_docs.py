@@ -67,7 +67,9 @@ def test_each_documented_make_target_exists():
 
 
 @pytest.mark.parametrize("code", blocks("python"))
-def test_each_python_example_runs(code):
+def test_each_python_example_is_short_and_runs(code, monkeypatch):
+    monkeypatch.chdir(ROOT)
+    assert len(code.strip().replace("\n\n\n", "\n").replace("\n\n", "\n").splitlines()) <= 20
     exec(code, {})
 
 
@@ -112,4 +114,6 @@ def test_each_json_key_is_documented(tmp_path):
         json.loads(ctl("compare", EXAMPLE, "--json").stdout),
         Machine(PiKernel(), tmp_path).report(),
     ]
-    assert keys_in(outputs) <= set(re.findall(r'[`"](\w+)[`"]', text_of("formats.md")))
+    assert keys_in(outputs) <= set(
+        re.findall(r'[`"](\w+)[`"]', text_of("formats.md") + text_of("monitoring.md"))
+    )

@@ -12,7 +12,7 @@ from wifiadapt.daemon import history as history_module
 from wifiadapt.daemon.history import MAX_DEVICES, History
 from wifiadapt.daemon.status import report
 from wifiadapt.linux import clock
-from wifiadapt.policy.figures import Figures
+from wifiadapt.policy.totals import Figures
 from wifiadapt.protocol import encode
 
 DAY_S = 86_400

@@ -46,7 +46,9 @@ def test_with_little_evidence_it_says_nothing(tmp_path):
 def test_it_finds_the_timer_and_polling_time_and_the_totals_follow(
     tmp_path, mode, timer_s, beacons
 ):
-    machine = real_radio(tmp_path, mode=mode, timer_s=timer_s, polled_beacons=beacons)
+    machine = real_radio(
+        tmp_path, mode=mode, settings={"gamma": 4}, timer_s=timer_s, polled_beacons=beacons
+    )
     play(machine, at_random(4000))
     measured = machine.status()["measured"]
     assert measured["dozes"]

@@ -11,8 +11,8 @@ from tests.standin.machine import Machine
 from wifiadapt.cli import report_plot
 from wifiadapt.cli.report import last_days, report_lines
 from wifiadapt.daemon.shadow import Shadow
-from wifiadapt.policy.figures import Figures
 from wifiadapt.policy.hardware import Radio
+from wifiadapt.policy.totals import Figures
 from wifiadapt.policy.types import Observation
 from wifiadapt.replay.baselines import Stock
 

@@ -5,19 +5,18 @@ import json
 import tomllib
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, get_args
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 from pydantic_core import ErrorDetails
+
+from wifiadapt.names import Mode, ProfileWish
 
 DEFAULT_PATH = Path("/etc/wifiadapt/config.toml")
 MAX_FILE_BYTES = 65_536
 MAX_DROP_INS = 100
 MAX_TIMES = 32
 
-Mode = Literal["auto", "adapt", "awake", "pause"]
-Profile = Literal["battery", "balanced", "responsive"]
-ProfileWish = Literal[Profile, "auto"]
 Gamma = Annotated[float, Field(ge=0.01, le=10_000)]
 Milliseconds = Annotated[float, Field(ge=10, le=60_000)]
 Times = Annotated[list[Milliseconds], Field(min_length=1, max_length=MAX_TIMES)]
@@ -26,8 +25,10 @@ InterfaceName = Annotated[str, Field(pattern=r"^[^/:\s]{1,15}$")]
 
 NetworkName = Annotated[str, Field(min_length=1, max_length=128)]  # 32 bytes, each as an escape
 
-_MODES_ALLOWED = '"auto", "adapt", "awake" or "pause"'
-_PROFILES_ALLOWED = '"auto", "battery", "balanced" or "responsive"'
+_MODES_ALLOWED, _PROFILES_ALLOWED = (
+    " or ".join(", ".join(map(json.dumps, get_args(words))).rsplit(", ", 1))
+    for words in (Mode, ProfileWish)
+)
 _GAMMA_ALLOWED = "a number from 0.01 to 10000"
 _TIMES_ALLOWED = f"a list of 1 to {MAX_TIMES} numbers, each from 10 to 60000"
 
@@ -108,8 +109,8 @@ def config_files(path: Path | None) -> list[Path]:
     return first + drop_ins
 
 
-def load_config(path: Path | None) -> Config:
-    return load_with_sources(path)[0]
+def load_config(path: Path | str | None) -> Config:
+    return load_with_sources(None if path is None else Path(path))[0]
 
 
 def load_with_sources(path: Path | None) -> tuple[Config, dict[tuple[str, ...], Path]]:

@@ -5,8 +5,6 @@ import os
 import socket
 from typing import Any
 
-MODES = ("auto", "adapt", "awake", "pause")
-PROFILES = ("battery", "balanced", "responsive", "auto")
 MAX_REQUEST_BYTES = 1024
 MAX_DURATION_S = 366 * 86_400
 # A stalled firmware can hold the service for several seconds.

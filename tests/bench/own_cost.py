@@ -56,7 +56,7 @@ class Link:
             )
             end.bind((name, 0))
         directory = stack.enter_context(tempfile.TemporaryDirectory())
-        Path(directory, "config.toml").write_text('on_mains = "adapt"')
+        Path(directory, "config.toml").write_text('mode = "adapt"')
         arguments = (
             ["-c", BARE_LOOP, near] if bare else ["-m", "tests.standin.service", near, directory]
         )

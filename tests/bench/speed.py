@@ -94,6 +94,9 @@ def month(scratch):
         for _ in range(1440):
             machine.run(10, chance.choice([0.2, 1, 2.5, 10]))
             machine.run(50)
+        machine.air.frames.clear()
+        machine.air.delays.clear()
+        machine.notices.clear()
         machine.status()
         gc.collect()
         resident.append(psutil.Process().memory_info().rss / 2**20)

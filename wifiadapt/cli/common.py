@@ -5,12 +5,13 @@ import io
 import os
 import signal
 import sys
-from collections.abc import Callable, Iterable, Sequence
-from contextlib import suppress
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager, suppress
 from importlib.util import find_spec
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, get_args
 
 from wifiadapt import __version__
+from wifiadapt.names import Hardware
 from wifiadapt.protocol import MAX_DURATION_S, printable
 
 if TYPE_CHECKING:
@@ -43,7 +44,7 @@ def add_config_option(parser: argparse.ArgumentParser) -> None:
 def add_radio_options(parser: "argparse._ActionsContainer") -> None:
     parser.add_argument(
         "--hardware",
-        choices=("switch", "brcmfmac"),
+        choices=get_args(Hardware),
         help="the radio to model: a laptop's on/off switch, or a Raspberry Pi's "
         "(default: as recorded, else switch)",
     )
@@ -163,3 +164,20 @@ def run(command: Callable[[], object]) -> int:
     except KeyboardInterrupt:
         return 128 + signal.SIGINT
     return 0
+
+
+@contextmanager
+def progress_bar(total: int) -> Iterator[Callable[[float], None]]:
+    """Takes how much of the total is done. Drawn on a terminal, by the `analysis` extra."""
+    if not (sys.stderr.isatty() and find_spec("tqdm")):
+        yield lambda done: None
+        return
+    from tqdm import tqdm
+
+    layout = "{l_bar}{bar}| {remaining} left"
+    with tqdm(total=total, delay=0.5, leave=False, bar_format=layout) as bar:
+
+        def advance(done: float) -> None:
+            bar.update(min(done, total) - bar.n)
+
+        yield advance

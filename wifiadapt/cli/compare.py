@@ -4,8 +4,7 @@ import argparse
 import json
 from pathlib import Path
 
-from wifiadapt.cli.common import aligned, check_plot, show, span
-from wifiadapt.cli.progress import progress_bar
+from wifiadapt.cli.common import aligned, check_plot, progress_bar, show, span
 from wifiadapt.cli.scoring import (
     Scored,
     footnotes,

@@ -2,6 +2,7 @@
 
 import argparse
 from importlib import import_module
+from typing import get_args
 
 from wifiadapt.cli.common import (
     add_config_option,
@@ -12,7 +13,7 @@ from wifiadapt.cli.common import (
     new_parser,
     run,
 )
-from wifiadapt.protocol import MODES, PROFILES
+from wifiadapt.names import Mode, ProfileWish
 
 
 def build_parser() -> argparse.ArgumentParser:
@@ -45,7 +46,7 @@ def build_parser() -> argparse.ArgumentParser:
     mode = command("mode", "control", "choose the mode; it lasts across reboots (needs root)")
     mode.add_argument(
         "mode",
-        choices=(*MODES, "reset"),
+        choices=(*get_args(Mode), "reset"),
         help="auto: adapt where the system already lets the radio sleep; adapt: always; "
         "awake: never doze; pause: restore, then touch nothing; "
         "reset: end every command's override of the file",
@@ -63,7 +64,7 @@ def build_parser() -> argparse.ArgumentParser:
     profile.add_argument(
         "profile",
         nargs="?",
-        choices=PROFILES,
+        choices=get_args(ProfileWish),
         help="battery saves most, responsive waits least; auto follows the desktop's power profile",
     )
 

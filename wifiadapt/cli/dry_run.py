@@ -5,19 +5,21 @@ import csv
 import json
 import shutil
 import tempfile
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
 from functools import partial
 from pathlib import Path
 from typing import IO
 
-from wifiadapt.cli.common import Failure, on_off, show, span
-from wifiadapt.cli.progress import progress_bar
+from wifiadapt.cli.common import Failure, on_off, progress_bar, show, span
 from wifiadapt.cli.scoring import footnotes, score_file, score_table, scores_json
 from wifiadapt.cli.settings import replay_config
-from wifiadapt.policy.learner import Policy
+from wifiadapt.policy.base import Policy
 from wifiadapt.policy.types import Decision, Observation
 from wifiadapt.replay.evaluation import contenders
 
 _COLUMNS = ("time_s", "power_save", "hold_ms", "timer_ms", "listen_beacons", "reason", "means")
+_ROUND_COLUMNS = ("time_s", "alpha")
 
 
 class _DecisionLog:
@@ -39,31 +41,65 @@ class _DecisionLog:
         )
 
 
-def _holds_something_else(out: Path) -> bool:
-    """Earlier decisions can be made again, and so replaced. A recording cannot."""
-    if not out.is_file():
-        return False
-    start = ",".join(_COLUMNS[:2]).encode()
-    with out.open("rb") as file:
-        return file.read(len(start)) not in (start, b"")
+class _RoundLog:
+    def __init__(self, file: IO[str]) -> None:
+        self._writer = csv.writer(file, lineterminator="\n")
+        self._has_header = False
+
+    def start(self, labels: list[str]) -> None:
+        if not self._has_header:
+            self._has_header = True
+            named = [f"{kind}:{label}" for kind in ("loss", "weight") for label in labels]
+            self._writer.writerow([*_ROUND_COLUMNS, *named])
+
+    def __call__(
+        self,
+        time: float,
+        labels: list[str],
+        losses: list[float],
+        weights: list[float],
+        alpha: float,
+    ) -> None:
+        self.start(labels)
+        self._writer.writerow(
+            [f"{time:.6f}", *(f"{each:.9g}" for each in (alpha, *losses, *weights))]
+        )
+
+
+@contextmanager
+def _output(name: str, columns: tuple[str, ...], kind: str) -> Iterator[IO[str]]:
+    """An earlier file of this kind can be made again, and so replaced. A recording cannot."""
+    out, start = Path(name), ",".join(columns[:2]).encode()
+    if out.is_file():
+        with out.open("rb") as earlier:
+            if earlier.read(len(start)) not in (start, b""):
+                raise Failure(f"{out} exists and is no file of {kind}; name another file")
+    # A scratch file first, so that a bad recording costs no earlier output.
+    with tempfile.SpooledTemporaryFile(2**20, "w+") as scratch:
+        yield scratch
+        scratch.seek(0)
+        with out.open("w", encoding="utf-8") as file:
+            shutil.copyfileobj(scratch, file)
 
 
 def dry_run(arguments: argparse.Namespace) -> None:
-    config = replay_config(arguments)
-    out = Path(arguments.decisions) if arguments.decisions else None
-    if out and _holds_something_else(out):
-        raise Failure(f"{out} exists and is no file of decisions; name another file")
-    # Decisions go to a scratch file first, so that a bad recording costs no earlier output.
-    with tempfile.SpooledTemporaryFile(2**20, "w+") as scratch, progress_bar(1) as advance:
-        onlooker = _DecisionLog(scratch) if out else None
-        make_contenders = partial(contenders, config)
+    config, decisions, rounds = replay_config(arguments), None, None
+    if (
+        arguments.rounds
+        and Path(arguments.rounds).resolve() == Path(arguments.decisions or "").resolve()
+    ):
+        raise Failure("--rounds and --decisions need a file each", 2)
+    with ExitStack() as stack:
+        if name := arguments.decisions:
+            decisions = _DecisionLog(stack.enter_context(_output(name, _COLUMNS, "decisions")))
+        if name := arguments.rounds:
+            rounds = _RoundLog(stack.enter_context(_output(name, _ROUND_COLUMNS, "rounds")))
+        advance, make_contenders = stack.enter_context(progress_bar(1)), partial(contenders, config)
         scored = score_file(
-            arguments.dry_run, arguments, config, make_contenders, advance, onlooker
+            arguments.dry_run, arguments, config, make_contenders, advance, decisions, rounds
         )
-        if out:
-            scratch.seek(0)
-            with out.open("w", encoding="utf-8") as file:
-                shutil.copyfileobj(scratch, file)
+        if rounds:
+            rounds.start([])  # a recording with no silence has no round
 
     result, recording = scored.evaluation, scored.recording
     if arguments.json:
@@ -75,10 +111,10 @@ def dry_run(arguments: argparse.Namespace) -> None:
         return
     traffic = f"{recording.rx_bytes:,} bytes in, {recording.tx_bytes:,} out"
     notes = list(recording.notes)
-    if config.loss == "paper" and not scored.radio.tunable:
+    if config.loss == "paper" and not (scored.radio.tunable and config.skip_dtim):
         notes.append(
-            "The paper's loss chooses a listen interval, which this hardware cannot set, so it "
-            "mostly acts as power save on. Try --hardware brcmfmac."
+            "The paper's loss saves by sleeping through DTIMs, so here it acts much as power save "
+            "on. It needs both --hardware brcmfmac and skip_dtim = true in the configuration."
         )
     show(
         [

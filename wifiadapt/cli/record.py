@@ -15,9 +15,8 @@ from wifiadapt.cli.control import doubts_about_hold
 from wifiadapt.linux import clock
 from wifiadapt.linux.counters import NET_DIRECTORY, Counts
 from wifiadapt.linux.device import identify, open_controls
-from wifiadapt.linux.nl80211 import Nl80211, Station
+from wifiadapt.linux.nl80211 import Nl80211, Station, survey
 from wifiadapt.linux.sensor import Sensor
-from wifiadapt.linux.survey import survey
 from wifiadapt.policy.types import Setting
 from wifiadapt.protocol import ControlError, ask, run_directory
 

@@ -8,7 +8,7 @@ from typing import Any
 
 from wifiadapt.cli.common import Failure, aligned, check_plot, show, span
 from wifiadapt.cli.status import ask_service
-from wifiadapt.policy.figures import HISTORY_DAYS, Figures
+from wifiadapt.policy.totals import HISTORY_DAYS, Figures
 
 # The estimates are good to about this share, so a smaller difference is not called one.
 _DOUBT = 0.15

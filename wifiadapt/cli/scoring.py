@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 from wifiadapt.cli.common import Failure, aligned
 from wifiadapt.config import Config
+from wifiadapt.policy.base import RoundListener
 from wifiadapt.policy.hardware import Radio, modelled_radio
 from wifiadapt.replay.evaluation import Contenders, Evaluation, evaluate, link_of
 from wifiadapt.replay.recording import Recording, RecordingError, open_recording
@@ -50,12 +51,13 @@ def score_file(
     make_contenders: Callable[[Radio], Contenders],
     on_progress: Callable[[float], None],
     onlooker: Onlooker | None,
+    on_round: RoundListener | None = None,
 ) -> Scored:
     try:
         recording = open_recording(Path(file), arguments.host)
         hardware, dtim = link_of(recording, arguments.hardware, arguments.dtim)
         radio = modelled_radio(hardware, dtim, config.vendor_controls)
-        evaluation = evaluate(recording, radio, make_contenders, on_progress, onlooker)
+        evaluation = evaluate(recording, radio, make_contenders, on_progress, onlooker, on_round)
     except RecordingError as error:
         raise Failure(error) from error
     return Scored(file, recording, hardware, radio, evaluation)

@@ -16,7 +16,7 @@ from wifiadapt.linux import undo
 from wifiadapt.protocol import run_directory
 
 _LIVE = object()
-_REPLAY_OPTIONS = ("json", "decisions", "hardware", "dtim", "host", "gamma")
+_REPLAY_OPTIONS = ("json", "decisions", "rounds", "hardware", "dtim", "host", "gamma")
 
 
 def build_parser() -> argparse.ArgumentParser:
@@ -47,6 +47,9 @@ def build_parser() -> argparse.ArgumentParser:
     replay = parser.add_argument_group("with a RECORDING")
     add_replay_options(replay)
     replay.add_argument("--decisions", metavar="OUT.csv", help="write each change of decision")
+    replay.add_argument(
+        "--rounds", metavar="OUT.csv", help="write α and each expert's loss and weight, by round"
+    )
     return parser
 
 
@@ -77,7 +80,7 @@ def _start(arguments: argparse.Namespace) -> None:
     from wifiadapt.daemon import startup
 
     def read_config() -> Config:
-        config = load_config(None if arguments.config is None else Path(arguments.config))
+        config = load_config(arguments.config)
         return config.model_copy(update={"interfaces": arguments.interface or config.interfaces})
 
     try:

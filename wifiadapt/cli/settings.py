@@ -34,7 +34,7 @@ def _as_failure() -> Iterator[None]:
 def replay_config(arguments: argparse.Namespace) -> Config:
     """With the γ that was asked for, or else the configured profile's."""
     with _as_failure():
-        config = load_config(Path(arguments.config) if arguments.config else None)
+        config = load_config(arguments.config)
         if arguments.gamma or config.loss == "radio":
             config = with_gamma(config, arguments.gamma or config.gamma_of(config.profile))
     return config

@@ -85,7 +85,7 @@ def _state_rows(interface: Facts) -> Rows:
         if interface["state"] == "left_alone" and not switch["found"]
         else None,
         "To adapt": interface["hint"],
-        "Awake by": means and f"{_MEANS[means]}: {interface['means_why']}",
+        "Wakes by": means and f"{_MEANS[means]}: {interface['means_why']}",
         "Expects": interface["expects"],
         "Power save": f"{wanted}kernel reports {on_off(switch['reported'])}"
         + (window and f"; left to your own scripts{window}"),
@@ -121,7 +121,7 @@ def _detail_rows(interface: Facts, loss: str) -> Rows:
         for expert in experts
     ]
     starts = range(0, len(bars), _EXPERTS_PER_LINE)
-    hold = "never dozing" if interface["never_dozes"] else f"hold {interface['hold_ms']} ms"
+    hold = f"hold {span(interface['hold_ms'] / 1000)}"
     return [
         *_labelled("Radio", radio),
         *([("Firmware", firmware)] if interface["hardware"] == "brcmfmac" else []),

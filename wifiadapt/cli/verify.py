@@ -6,12 +6,11 @@ import os
 from contextlib import suppress
 from typing import Any
 
-from wifiadapt.cli.common import Failure, aligned, complain, show, span
-from wifiadapt.cli.progress import progress_bar
+from wifiadapt.cli.common import Failure, aligned, complain, progress_bar, show, span
 from wifiadapt.linux.device import identify
 from wifiadapt.linux.firmware import Firmware
+from wifiadapt.linux.nl80211 import survey
 from wifiadapt.linux.power_source import discharge
-from wifiadapt.linux.survey import survey
 from wifiadapt.policy.fragile import FRAGILE_BY_ID
 from wifiadapt.policy.hardware import USUAL_BEACON_S
 from wifiadapt.policy.modes import TUNED_TRIAL

@@ -2,8 +2,9 @@
 
 from dataclasses import dataclass, field
 
-from wifiadapt.config import Config, Network, Profile
+from wifiadapt.config import Config, Network
 from wifiadapt.daemon.memory import Memory
+from wifiadapt.names import Profile
 from wifiadapt.policy.modes import Orders, Trial
 from wifiadapt.policy.types import NEVER
 

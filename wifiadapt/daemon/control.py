@@ -11,8 +11,9 @@ from typing import Annotated, Literal, NamedTuple
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
-from wifiadapt.config import InterfaceName, Mode, ProfileWish
+from wifiadapt.config import InterfaceName
 from wifiadapt.daemon.waiting import Waiter
+from wifiadapt.names import Mode, ProfileWish
 from wifiadapt.policy.modes import Trial
 from wifiadapt.protocol import MAX_DURATION_S, MAX_REQUEST_BYTES, ControlError, encode
 

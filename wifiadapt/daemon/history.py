@@ -10,7 +10,7 @@ from pydantic import AfterValidator, BaseModel, ValidationError
 
 from wifiadapt.daemon.storage import replace_file
 from wifiadapt.linux import clock
-from wifiadapt.policy.figures import HISTORY_DAYS, Figures
+from wifiadapt.policy.totals import HISTORY_DAYS, Figures
 
 log = logging.getLogger(__name__)
 

@@ -7,9 +7,9 @@ from typing import Any
 from wifiadapt.config import Config
 from wifiadapt.daemon.shadow import Shadow
 from wifiadapt.policy.delays import Delays
-from wifiadapt.policy.figures import Figures
 from wifiadapt.policy.modes import State
 from wifiadapt.policy.steering import CHECK_DUE_S, Steering
+from wifiadapt.policy.totals import Figures
 from wifiadapt.policy.types import Observation, Packet
 from wifiadapt.replay.baselines import Stock
 from wifiadapt.replay.simulation import Steered

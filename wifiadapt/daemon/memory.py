@@ -7,9 +7,10 @@ from typing import Literal
 
 from pydantic import BaseModel, ValidationError
 
-from wifiadapt.config import Config, Mode, ProfileWish
+from wifiadapt.config import Config
 from wifiadapt.daemon.history import History
 from wifiadapt.daemon.storage import replace_file
+from wifiadapt.names import Mode, ProfileWish
 from wifiadapt.policy.breaker import FORGIVEN_AFTER_S, Breaker
 
 log = logging.getLogger(__name__)

@@ -8,11 +8,19 @@ from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
-from wifiadapt.linux import clock, netdev, netlink, undo
+from wifiadapt.linux import clock, netlink, undo
 from wifiadapt.linux.controls import Controls, Pretend
-from wifiadapt.linux.device import Device, assumed_radio, identify, open_controls
+from wifiadapt.linux.device import (
+    Device,
+    assumed_radio,
+    identify,
+    is_joining,
+    is_up,
+    lasting_id,
+    open_controls,
+)
 from wifiadapt.linux.events import NameEvents, PowerEvents, WifiEvents
-from wifiadapt.linux.nl80211 import Nl80211, Station
+from wifiadapt.linux.nl80211 import Nl80211, Station, find_nl80211
 from wifiadapt.linux.power_profile import PowerProfile
 from wifiadapt.linux.power_source import laptop_on_mains
 from wifiadapt.linux.sensor import Sensor
@@ -42,9 +50,9 @@ class Platform:
     now = staticmethod(clock.now)
     time_suspended = staticmethod(clock.time_suspended)
     on_mains = staticmethod(laptop_on_mains)
-    is_up = staticmethod(netdev.is_up)
-    is_joining = staticmethod(netdev.is_joining)
-    lasting_id = staticmethod(netdev.lasting_id)
+    is_up = staticmethod(is_up)
+    is_joining = staticmethod(is_joining)
+    lasting_id = staticmethod(lasting_id)
     identify = staticmethod(identify)
     open_socket = staticmethod(netlink.open_socket)
     open_sensor = Sensor
@@ -60,12 +68,10 @@ class Platform:
 
     def connect(self) -> bool:
         """Look for the Wi-Fi stack. True if `events` is new: a reloaded stack has new numbers."""
-        try:
-            nl80211 = Nl80211(self._socket)
-        except FileNotFoundError:
-            self._nl80211 = None
+        known, nl80211 = self._nl80211, find_nl80211(self._socket)
+        self._nl80211 = nl80211
+        if not nl80211:
             return False
-        known, self._nl80211 = self._nl80211, nl80211
         if known and (known.family, known.groups) == (nl80211.family, nl80211.groups):
             return False
         self.events = WifiEvents(self.open_socket(), nl80211)
@@ -78,7 +84,7 @@ class Platform:
         return stations
 
     def open(self, station: Station) -> Parts:
-        device, lasting_id = self.identify(station.name), self.lasting_id(station.ifindex)
+        device, identity = self.identify(station.name), self.lasting_id(station.ifindex)
         controls = self.open_controls(station, device)
         sensor = self.open_sensor(station.name)
         send_frame = self.sender(sensor)
@@ -86,7 +92,7 @@ class Platform:
             controls.radio = replace(controls.radio, frames=False)
         read_link = partial(self.link, station)
         return Parts(
-            device, lasting_id, controls, sensor, read_link, send_frame, self.instruments(sensor)
+            device, identity, controls, sensor, read_link, send_frame, self.instruments(sensor)
         )
 
     def open_controls(self, station: Station, device: Device) -> Controls:

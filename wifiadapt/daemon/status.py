@@ -11,11 +11,11 @@ from wifiadapt.daemon.circumstances import Circumstances
 from wifiadapt.daemon.history import History, local_date
 from wifiadapt.daemon.interface import Interface
 from wifiadapt.daemon.stations import Stations
-from wifiadapt.policy.figures import Figures
-from wifiadapt.policy.keeper import SILENT_AFTER_S
 from wifiadapt.policy.limits import FRAMES_PER_SECOND, TUNINGS_PER_MINUTE
 from wifiadapt.policy.modes import State
+from wifiadapt.policy.prices import cheapest_means
 from wifiadapt.policy.steering import Steering
+from wifiadapt.policy.totals import Figures
 from wifiadapt.policy.types import NEVER, Means
 
 _MEASURED = ("dozes", "timer_ms", "polling_ms", "frames_work", "hears_broadcasts")
@@ -98,6 +98,9 @@ def _describe(interface: Interface, now: float) -> object:
     belief = steering.policy.belief()
     orders, config = steering.orders, steering.orders.config
     wanted = decision.setting if verdict.state in (State.ADAPTING, State.AWAKE) else None
+    means = decision.means
+    if verdict.state is State.ADAPTING and not means:  # dozing, so that of a hold of a second
+        means = cheapest_means(radio, 1.0, may_switch=not steering.in_owners_window(now))
     window_s = steering.association.window_ends - now
     breaker, measured = steering.association.breaker, dict.fromkeys(_MEASURED)
     if steering.instruments:
@@ -130,16 +133,15 @@ def _describe(interface: Interface, now: float) -> object:
             "reported": reported.power_save,
             "found": controls.found,
         },
-        "means": decision.means,
-        "means_why": _why_that_means(steering),
+        "means": means,
+        "means_why": _why_that_means(steering, means) if means else None,
         "owners_window_s": round(window_s, 1) if steering.in_owners_window(now) else None,
         "guard": verdict.guard,
         "guard_ends_in_s": round(breaker.awake_until - now, 1) if verdict.guard else None,
         "measured": measured,
         "awake_after_packet_ms": round(radio.timer_s_at(reported.timer_ms) * 1000),
         "frames_in_use": radio.frames,
-        "hold_ms": round(min(belief.hold_s, SILENT_AFTER_S) * 1000),
-        "never_dozes": belief.hold_s == NEVER,
+        "hold_ms": round(belief.hold_s * 1000),
         "timer_ms": reported.timer_ms,
         "polling_ms": {
             "requested": round(belief.requested_polling_ms, 1),
@@ -181,16 +183,14 @@ def _hint(interface: Interface) -> str | None:
     return "remove the mode from the configuration; `wifiadaptctl check-config` shows where"
 
 
-def _why_that_means(steering: Steering) -> str | None:
-    means, radio = steering.decision.means, steering.keeper.awake.radio
+def _why_that_means(steering: Steering, means: Means) -> str:
+    radio = steering.keeper.awake.radio
     if means is Means.TIMER:
-        return "the radio's own timer is long enough" if radio.frames else "it is all that is left"
+        return "it needs neither frames nor the switch"
     if means is Means.FRAMES:
         return f"at most {FRAMES_PER_SECOND} a second, which leave the switch to its owner"
     if means is Means.FIRMWARE:
         return "it needs no frames, and leaves the switch to its owner"
-    if means is None:
-        return None
     if steering.orders.mode == "awake":
         return "it outlasts a restart of the firmware"
     if not radio.frames:

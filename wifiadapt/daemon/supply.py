@@ -3,11 +3,11 @@
 from collections.abc import Callable
 from contextlib import suppress
 
-from wifiadapt.config import Profile
 from wifiadapt.daemon.circumstances import Circumstances
 from wifiadapt.daemon.platform import Platform
 from wifiadapt.daemon.waiting import Waiter
 from wifiadapt.linux.power_profile import PowerProfile
+from wifiadapt.names import Profile
 
 _PROFILES: dict[str | None, Profile] = {
     "power-saver": "battery",

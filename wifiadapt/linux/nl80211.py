@@ -96,3 +96,19 @@ def _bss_parameter(peer: Any, name: str) -> int:
 def _is_direct_link(peer: Any) -> bool:
     flags = peer.get_nested("STA_INFO", "STA_FLAGS")
     return bool(flags and flags["set"] & nl.STA_FLAG_TDLS_PEER)
+
+
+def find_nl80211(sock: socket.socket) -> Nl80211 | None:
+    """None on a kernel that has no Wi-Fi stack loaded."""
+    try:
+        return Nl80211(sock)
+    except FileNotFoundError:
+        return None
+
+
+def survey() -> list[tuple[Nl80211, Station, Link | None]]:
+    """Each station and its link, for commands that run without the service."""
+    nl80211 = find_nl80211(netlink.open_socket())
+    if not nl80211:
+        return []
+    return [(nl80211, station, nl80211.link(station.ifindex)) for station in nl80211.stations()]

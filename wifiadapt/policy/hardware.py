@@ -1,6 +1,9 @@
 """What a radio on a given link can be told to do."""
 
 from dataclasses import dataclass, replace
+from typing import get_args
+
+from wifiadapt.names import Hardware
 
 USUAL_BEACON_S = 0.1024
 USUAL_DTIM = 2
@@ -78,11 +81,9 @@ class Radio:
 
 
 # The radios that replay can model, by the names of --hardware.
-MODELLED = {
-    "switch": Radio(),
-    "brcmfmac": Radio(timer_s=LONGEST_TIMER_S, tunable=True, firmware_hold=True),
-}
-HARDWARE_NAMES = tuple(MODELLED)
+HARDWARE_NAMES: tuple[str, ...] = get_args(Hardware)
+_PI = Radio(timer_s=LONGEST_TIMER_S, tunable=True, firmware_hold=True)
+MODELLED = dict(zip(HARDWARE_NAMES, (Radio(), _PI), strict=True))
 
 
 def modelled_radio(hardware: str, dtim: int, vendor_controls: bool = True) -> Radio:

@@ -19,7 +19,7 @@ from wifiadapt.policy.types import NEVER, Packet
 _SHORTEST_SILENCE_S = 0.02
 # Beacons are found from so many of the longest silences in a batch.
 _FOLDED = 24
-_BATCH = 160
+_BATCH = 500
 # Over longer than this, the drift between two clocks is not steady.
 _BATCH_S = 3600.0
 _EXAMINE_AFTER_S = 30.0

@@ -3,7 +3,8 @@
 from enum import StrEnum
 from typing import Literal, NamedTuple
 
-from wifiadapt.config import Config, Mode
+from wifiadapt.config import Config
+from wifiadapt.names import Mode
 from wifiadapt.policy.breaker import Breaker
 from wifiadapt.policy.fragile import FragileDevice
 from wifiadapt.policy.hardware import Radio

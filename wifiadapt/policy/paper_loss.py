@@ -5,6 +5,7 @@ from numpy.typing import NDArray
 
 from wifiadapt.config import Config
 from wifiadapt.learning import LearnAlpha, optimal_alphas
+from wifiadapt.policy.base import Policy
 from wifiadapt.policy.hardware import Radio
 from wifiadapt.policy.types import NEVER, Belief, Observation, Plan
 
@@ -21,7 +22,7 @@ def paper_losses(
     return gamma * rx_bytes / (2 * slept_ms) * polling_ms**2 + 1 / polling_ms
 
 
-class PaperPolicy:
+class PaperPolicy(Policy):
     """Sleeps for the weighted mean of the polling times, and learns once from each sleep."""
 
     def __init__(self, config: Config, radio: Radio) -> None:
@@ -50,9 +51,12 @@ class PaperPolicy:
             if now < self._sleep.ask_at:
                 return self._sleep
             slept_ms = (now - self._slept_from) * 1000
-            self._learner.update(
-                paper_losses(self._polling_ms, self._rx_bytes, slept_ms, self._config.paper.gamma)
-            )
+            gamma = self._config.paper.gamma
+            losses = paper_losses(self._polling_ms, self._rx_bytes, slept_ms, gamma)
+            self._learner.update(losses)
+            if self.on_round:
+                weights = self._learner.weights.tolist()
+                self.on_round(now, self._labels(), losses.tolist(), weights, self._learner.alpha)
         sleep_ms = self._mean_polling_ms()
         self._slept_from, self._rx_bytes = now, 0
         self._sleep = Plan(
@@ -64,9 +68,11 @@ class PaperPolicy:
         return self._sleep
 
     def belief(self) -> Belief:
-        labels = [f"poll {polling_ms:g} ms" for polling_ms in self._polling_ms]
-        experts = list(zip(labels, self._learner.weights.tolist(), strict=True))
+        experts = list(zip(self._labels(), self._learner.weights.tolist(), strict=True))
         return Belief(experts, self._learner.alpha, self._radio.timer_s, self._mean_polling_ms())
+
+    def _labels(self) -> list[str]:
+        return [f"poll {polling_ms:g} ms" for polling_ms in self._polling_ms]
 
     def _mean_polling_ms(self) -> float:
         return float(self._learner.weights @ self._polling_ms)

@@ -1,8 +1,7 @@
 """The default policy: Learn-α over holds and forecasters, charged what each silence would cost."""
 
-from collections.abc import Callable
-
 from wifiadapt.config import Config
+from wifiadapt.policy.base import Policy
 from wifiadapt.policy.contexts import context_of
 from wifiadapt.policy.cues import Cues
 from wifiadapt.policy.experts import Experts
@@ -15,9 +14,6 @@ from wifiadapt.policy.terms import Terms
 from wifiadapt.policy.tuning import Tuning
 from wifiadapt.policy.types import NEVER, Belief, Observation, Plan
 
-# The time; each expert's label, its loss and its weight after the round; and α.
-RoundListener = Callable[[float, list[str], list[float], list[float], float], None]
-
 # So that the 100 ms between the samples of a counter recording is never a silence.
 ROUNDING_S = 1e-4
 # A packet that comes this soon after a frame was waiting at the access point.
@@ -28,11 +24,10 @@ SURE_CHANCE = 0.6
 USUAL_GAMMA = 30
 
 
-class RadioPolicy:
+class RadioPolicy(Policy):
     """Learns from each silence when to be awake in the next, and how often to poll."""
 
     def __init__(self, config: Config, radio: Radio, tuning: Tuning | None = None) -> None:
-        self.on_round: RoundListener | None = None
         self._tuning = tuning or Tuning()
         self._experts = Experts(self._slots_for(config, radio), self._tuning)
         self._polling = Polling(config, radio)

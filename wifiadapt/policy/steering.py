@@ -9,13 +9,15 @@ from dataclasses import replace
 from wifiadapt.config import Config
 from wifiadapt.policy import modes
 from wifiadapt.policy.association import Association
+from wifiadapt.policy.base import Policy
 from wifiadapt.policy.breaker import Breaker, Ending
 from wifiadapt.policy.fragile import FragileDevice
 from wifiadapt.policy.hardware import Radio
 from wifiadapt.policy.instruments import Instruments
 from wifiadapt.policy.keeper import Keeper
-from wifiadapt.policy.learner import Policy, learning_policy
 from wifiadapt.policy.modes import Facts, Orders, State, Verdict
+from wifiadapt.policy.paper_loss import PaperPolicy
+from wifiadapt.policy.radio_loss import RadioPolicy
 from wifiadapt.policy.totals import Totals
 from wifiadapt.policy.types import NEVER, Decision, Link, Means, Observation, Reports, Setting
 
@@ -32,6 +34,10 @@ LASTING_RETRY_S = 600.0
 BLAME_DOZING_S = 10.0
 # One or two fail when a link goes down or a queue is full.
 FRAME_FAILURES = 3
+
+
+def learning_policy(config: Config, radio: Radio) -> Policy:
+    return (PaperPolicy if config.loss == "paper" else RadioPolicy)(config, radio)
 
 
 class Steering:

@@ -1,13 +1,14 @@
 """Running totals for the last hour and day, and since the start."""
 
 from collections import deque
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, fields
 from operator import add
 from typing import Self
 
 from wifiadapt.policy.awake import Wakefulness
 
 _MINUTES_PER_DAY = 1440
+HISTORY_DAYS = 90
 
 
 @dataclass(slots=True)
@@ -63,3 +64,20 @@ class Totals:
     def _uncounted(self, now: float) -> tuple[float, float]:
         seconds = now - self._counted_to
         return seconds, min(max(seconds - self._awake.dozed_s(now) + self._dozed_s, 0), seconds)
+
+
+@dataclass(slots=True)
+class Figures(Tally):
+    """Power save off needs no fields: it is awake throughout, and nothing waits."""
+
+    waiting_s: float = 0  # with some packet held at the access point
+    on_awake_s: float = 0
+    on_waiting_s: float = 0
+    paused_s: float = 0
+    # Had it adapted through the pauses. Outside them these grow as awake_s and waiting_s do.
+    adapt_awake_s: float = 0
+    adapt_waiting_s: float = 0
+
+    def as_json(self) -> dict[str, float]:
+        rounded = {field.name: round(getattr(self, field.name), 3) for field in fields(self)}
+        return rounded | {"off_awake_s": rounded["seconds"], "off_waiting_s": 0}

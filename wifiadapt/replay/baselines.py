@@ -4,9 +4,10 @@ import math
 from dataclasses import dataclass, replace
 
 from wifiadapt.config import Config
+from wifiadapt.policy.base import Policy
 from wifiadapt.policy.hardware import NEWER_TIMER_S, USUAL_TIMER_S, Radio
 from wifiadapt.policy.paper_loss import PaperPolicy
-from wifiadapt.policy.types import NEVER, Belief, Decision, Observation, Plan, Setting
+from wifiadapt.policy.types import NEVER, Decision, Observation, Plan, Setting
 from wifiadapt.replay.simulation import Contender, Steered
 
 HINDSIGHT_HOLDS_S = (0.1, 0.3, 0.5, 0.8, 1.2, 2, 4, 8)
@@ -76,7 +77,7 @@ class BoundedSlowdown:
         return Decision(setting, "backing off", wake_at, wake_on_traffic=True)
 
 
-class FixedHold:
+class FixedHold(Policy):
     """One hold and one polling time."""
 
     def __init__(self, hold_s: float, beacons: int) -> None:
@@ -84,15 +85,6 @@ class FixedHold:
 
     def step(self, observation: Observation) -> Plan:
         return self._plan
-
-    def interrupt(self, network: str) -> None:
-        pass
-
-    def retune(self, config: Config, radio: Radio) -> None:
-        pass
-
-    def belief(self) -> Belief:
-        return Belief([], 0, self._plan.hold_s, 0)
 
 
 def fixed_hold(radio: Radio, hold_s: float, beacons: int) -> Contender:

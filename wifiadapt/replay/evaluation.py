@@ -1,15 +1,17 @@
 """Score one recording under many policies, in one pass over it."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from copy import deepcopy
 from dataclasses import dataclass
+from pathlib import Path
 
 import numpy as np
 
 from wifiadapt.config import Config
-from wifiadapt.policy.hardware import USUAL_DTIM, Radio
+from wifiadapt.policy.base import Policy, RoundListener
+from wifiadapt.policy.hardware import USUAL_DTIM, Radio, modelled_radio
 from wifiadapt.replay.baselines import rival_policies, stock_policies
-from wifiadapt.replay.recording import Packets, Recording
+from wifiadapt.replay.recording import Packets, Recording, open_recording
 from wifiadapt.replay.score import Score
 from wifiadapt.replay.simulation import Contender, Event, Onlooker, Simulation, Steered
 
@@ -57,22 +59,23 @@ def evaluate(
     make_contenders: Callable[[Radio], Contenders],
     on_progress: Callable[[float], None] = lambda share: None,
     onlooker: Onlooker | None = None,
+    on_round: RoundListener | None = None,
 ) -> Evaluation:
-    """Play the recording, and show wifiadapt's every decision to the onlooker.
+    """Play the recording, and show wifiadapt's every decision and round to those who ask.
 
-    Counters that leave open who spoke first are also played the other way round.
+    Counters that leave open who spoke first are also played the other way round, unwatched.
     """
     policies = make_contenders(radio)
-    if onlooker:
+    if onlooker or on_round:
         (ours,) = policies["wifiadapt"]
         assert isinstance(ours, Steered)
-        ours.onlooker = onlooker
+        ours.onlooker, ours.policy.on_round = onlooker, on_round
     runs, reversed_runs = _start(policies, radio), None
     last_packet_s = 0.0
     for packets in recording.chunks():
         if reversed_runs is None and packets.order_unknown.any():
             # Up to here the two are the same run.
-            reversed_runs = deepcopy(runs, {id(onlooker): None})
+            reversed_runs = deepcopy(runs, {id(onlooker): None, id(on_round): None})
         _play(runs, packets)
         if reversed_runs:
             _play(reversed_runs, _outbound_first(packets))
@@ -81,6 +84,28 @@ def evaluate(
     duration_s = max(recording.end_s, last_packet_s + TAIL_S)
     other_order = _finish(reversed_runs, duration_s) if reversed_runs else None
     return Evaluation(duration_s, _finish(runs, duration_s), other_order)
+
+
+def score_policies(
+    path: Path | str,
+    policies: Mapping[str, Callable[[Config, Radio], Policy]] | None = None,
+    *,
+    config: Config | None = None,
+    hardware: str | None = None,
+    dtim: int | None = None,
+    on_round: RoundListener | None = None,
+) -> dict[str, Score]:
+    """Score your own policies on a recording, beside "wifiadapt", "on" and "off"."""
+    recording, settings = open_recording(path), config or Config()
+    radio = modelled_radio(*link_of(recording, hardware, dtim), settings.vendor_controls)
+
+    def everyone(radio: Radio) -> Contenders:
+        own = (policies or {}).items()
+        return contenders(settings, radio) | {
+            name: [Steered(settings, radio, make)] for name, make in own
+        }
+
+    return evaluate(recording, radio, everyone, on_round=on_round).scores
 
 
 def events_of(packets: Packets) -> list[Event]:

@@ -1,8 +1,8 @@
 """The start of one run, kept for drawing."""
 
 from wifiadapt.policy.awake import Wakefulness
+from wifiadapt.policy.base import Policy
 from wifiadapt.policy.hardware import Radio
-from wifiadapt.policy.learner import Policy
 from wifiadapt.policy.types import Belief, Decision, Interval, Observation, Packet, Setting
 
 # More than this is too dense to read, and would let memory grow with the recording.

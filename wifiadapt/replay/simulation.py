@@ -6,11 +6,11 @@ from typing import Protocol
 import numpy as np
 
 from wifiadapt.config import Config
+from wifiadapt.policy.base import Policy
 from wifiadapt.policy.hardware import Radio
-from wifiadapt.policy.learner import Policy, learning_policy
 from wifiadapt.policy.modes import Orders
 from wifiadapt.policy.prices import ACTION_S, WAKE_S
-from wifiadapt.policy.steering import Steering
+from wifiadapt.policy.steering import Steering, learning_policy
 from wifiadapt.policy.types import NEVER, Decision, Link, Observation, Setting
 from wifiadapt.replay.radio_model import RadioModel
 from wifiadapt.replay.score import Score, delay_percentiles
@@ -46,6 +46,10 @@ class Steered:
         self.onlooker = onlooker
         self._core = Steering(self, Orders(config, "adapt"), 0.0, make_policy=make_policy)
         self._core.link_read(Link("recorded", bytes(6), radio.beacon_s, radio.dtim), 0.0)
+
+    @property
+    def policy(self) -> Policy:
+        return self._core.policy
 
     def step(self, observation: Observation) -> Decision:
         core, now = self._core, observation.now

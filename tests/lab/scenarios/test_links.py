@@ -61,7 +61,7 @@ def test_a_host_whose_address_ends_in_255_is_served(steered, service):
         for _ in range(60):
             udp.sendto(b"x", (address, 7000))
             time.sleep(0.3)
-        assert service.interface(steered)["means"] == "frames"
+        assert service.totals(steered)["frames"] > 30
     run(f"ip -n {LAN} address delete {far}/23 dev {BRIDGE}")
 
 
