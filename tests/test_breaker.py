@@ -152,6 +152,9 @@ def test_if_it_drops_under_frames_too_the_switch_takes_over(machine, kernel):
     drop(machine, 4)
     assert tripped(machine)
     assert not kernel.power_save
+    machine.run(600)
+    drop(machine, 1, LEAVING)
+    assert (machine.status()["state"], machine.status()["means"]) == ("adapting", "frames")
 
 
 class TestAFragileDevice:

@@ -47,7 +47,7 @@ def test_it_finds_the_timer_and_polling_time_and_the_totals_follow(
     tmp_path, mode, timer_s, beacons
 ):
     machine = real_radio(
-        tmp_path, mode=mode, settings={"gamma": 4}, timer_s=timer_s, polled_beacons=beacons
+        tmp_path, mode=mode, settings={"gamma": 4 if beacons > 2 else 30}, timer_s=timer_s, polled_beacons=beacons
     )
     play(machine, at_random(4000))
     measured = machine.status()["measured"]

@@ -36,7 +36,7 @@ def record(arguments: argparse.Namespace) -> None:
         signal.signal(number, signal.default_int_handler)
 
     with ExitStack() as stack:
-        sensor = stack.enter_context(closing(Sensor(name)))
+        sensor = stack.enter_context(closing(Sensor(name, counts_sent=True)))
         # Line-buffered, so that a kill loses nothing.
         file = stack.enter_context(out.open("w" if arguments.force else "x", buffering=1))
         link_cells: list[object] = ["", ""]

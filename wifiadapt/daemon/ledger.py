@@ -6,6 +6,7 @@ from typing import Any
 
 from wifiadapt.config import Config
 from wifiadapt.daemon.shadow import Shadow
+from wifiadapt.policy.awake import Wakefulness
 from wifiadapt.policy.delays import Delays
 from wifiadapt.policy.modes import State
 from wifiadapt.policy.steering import CHECK_DUE_S, Steering
@@ -19,6 +20,7 @@ COUNT_EVERY_S = 60.0
 _FLOOD_GAP_S = 0.05
 # Of a download, one packet in this long tells as much about time awake as all of them.
 _THINNED_GAP_S = 0.002
+_MOST_UNPLAYED = 1000
 _STEERED = (State.ADAPTING, State.AWAKE)
 
 
@@ -34,20 +36,29 @@ class Ledger:
         self._adapting: Shadow | None = None
         self._paused_under: Config | None = None
         self._stock = False  # the real radio is at stock `on`, so that needs no model
+        self._unplayed: list[tuple[Sequence[Packet], Wakefulness]] = []
+        self._unplayed_packets = 0
         self.counted = Figures()
         self._read = Figures()  # the readings at the last count
         self._counted_at = self._observed_at = now
 
     def observe(self, observation: Observation) -> None:
-        """Call before the core's step."""
+        """Call before the core's step. The models run later, in one go, which costs far less."""
         if observation.packets and self._steering.link:
-            awake = self._steering.keeper.awake
             packets = self._flood(observation) if observation.overflowed else observation.packets
+            self._unplayed.append((packets, self._steering.keeper.awake.copy()))
+            self._unplayed_packets += len(packets)
+            if self._unplayed_packets > _MOST_UNPLAYED:
+                self._play()
+
+    def _play(self) -> None:
+        arrivals = []
+        for packets, awake in self._unplayed:
             # A learner needs each packet's size.
-            arrivals = self._delays.undelay(packets if self._adapting else _thin(packets), awake)
-            self._on.play(arrivals, awake.radio)
-            if self._adapting:
-                self._adapting.play(arrivals, awake.radio)
+            arrivals += self._delays.undelay(packets if self._adapting else _thin(packets), awake)
+        self._unplayed, self._unplayed_packets = [], 0
+        for shadow in filter(None, (self._on, self._adapting)):
+            shadow.play(arrivals, self._steering.keeper.awake.radio)
 
     def follow(self, now: float) -> None:
         """Call after the core's step."""
@@ -80,7 +91,7 @@ class Ledger:
         self._steering.totals.count_to(self._observed_at, self._steering.link is not None)
 
     def uncounted(self, now: float) -> Figures:
-        """The figures since the last count. This changes nothing."""
+        """The figures since the last count."""
         new = self._growth(now)
         if self._stock:
             new = replace(new, on_awake_s=new.awake_s, on_waiting_s=new.waiting_s)
@@ -89,6 +100,8 @@ class Ledger:
         return replace(new, adapt_awake_s=new.awake_s, adapt_waiting_s=new.waiting_s)
 
     def _growth(self, now: float) -> Figures:
+        if self._unplayed:
+            self._play()
         totals = self._steering.totals.ever(now, connected=self._steering.link is not None)
         adapting = self._adapting.awake_and_waiting_s(now) if self._adapting else (0, 0)
         on = self._on.awake_and_waiting_s(now)

@@ -1,5 +1,6 @@
 """The main loop."""
 
+import gc
 import logging
 import math
 import os
@@ -63,6 +64,10 @@ class Service:
         self._waiter.watch_signals((signal.SIGTERM, signal.SIGINT, signal.SIGHUP), self._on_signal)
         try:
             self.start()
+            # Or the collector, which waits until garbage is a quarter of all objects, would let
+            # megabytes of netlink messages pile up beside the libraries.
+            gc.collect()
+            gc.freeze()
             while not self._stopping:
                 self.turn()
         finally:

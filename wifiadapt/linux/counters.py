@@ -28,9 +28,9 @@ class Counters:
             self._last = [_read(descriptor) for descriptor in self._descriptors]
             self._files = files.pop_all()
 
-    def advance(self) -> Counts:
-        """The growth since the last call. A counter that wrapped or was reset did not grow."""
-        rx_packets, tx_packets = self._growth(2), self._growth(3)
+    def advance(self, sent: bool) -> Counts:
+        """Each one's growth since it was last read. A counter that wrapped or was reset did not grow."""
+        rx_packets, tx_packets = self._growth(2), self._growth(3) if sent else 0
         # Each read is a call into the driver, and bytes do not move without packets.
         rx_bytes = self._growth(0) if rx_packets else 0
         tx_bytes = self._growth(1) if tx_packets else 0

@@ -14,13 +14,13 @@ log = logging.getLogger(__name__)
 # Far more than passes between reading two clocks, and less than any silence that is learned from.
 _CLOCK_STEP_S = 0.05
 # After a change of subnet, broadcasts that arrive as unicast can pass for traffic this long.
-ADDRESSES_EVERY_S = 10
+ADDRESSES_EVERY_S = 60
 
 
 class Sensor:
     """Watches one interface. Without the traffic socket it works from the counters alone."""
 
-    def __init__(self, name: str) -> None:
+    def __init__(self, name: str, counts_sent: bool = False) -> None:
         self._counters = Counters(name)
         self.counts = Counts(0, 0, 0, 0)  # the growth up to the latest observation
         self._observed_at = self._addresses_at = clock.now()
@@ -35,6 +35,8 @@ class Sensor:
                 name,
                 error.strerror,
             )
+        # The socket shows what was sent, and reading the counters is the dearest part of a wake.
+        self._counts_sent = counts_sent or not self.traffic
 
     def observe(self) -> Observation:
         """What has happened since the last call. Raises OSError once the interface is gone."""
@@ -44,7 +46,7 @@ class Sensor:
         flooded = self.traffic is not None and self.traffic.discard_if_full()
         packets = self.traffic.read(wall_offset) if self.traffic and not flooded else []
         now = clock.now()
-        counts = self.counts = self._counters.advance()
+        counts = self.counts = self._counters.advance(sent=self._counts_sent)
         frames = counts.rx_packets + counts.tx_packets
         was_deaf = False
         if not self.traffic:
@@ -65,7 +67,9 @@ class Sensor:
         if unsure:
             packets = [(now, True, 0)]
         self._observed_at = now
-        group_frames = counts.rx_packets - sum([packet[1] for packet in packets])
+        group_frames = counts.rx_packets
+        if packets:
+            group_frames -= sum([packet[1] for packet in packets])
         return Observation(now, packets, counts.rx_bytes, frames, unsure, group_frames)
 
     def close(self) -> None:

@@ -17,6 +17,11 @@ class Wakefulness:
         self.dozed_from = self.woke_at = -NEVER  # the latest doze that has ended
         self._dozed_s = 0.0
 
+    def copy(self) -> "Wakefulness":
+        twin = object.__new__(Wakefulness)
+        vars(twin).update(vars(self))
+        return twin
+
     def dozing(self, time: float) -> bool:
         return time > self.dozes_at + ROUNDING_S
 

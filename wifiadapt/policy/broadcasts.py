@@ -10,11 +10,13 @@ import random
 
 from wifiadapt.policy.types import NEVER, Interval, Observation
 
-_SLOTS = 10
+_SLOTS = 8
 _SLOT_S = 1.0
 # A trial costs about 1.4 s of awake radio.
-_EVERY_S = 400.0
+_EVERY_S = 500.0
 _EVERY_S_IN_DOUBT = 10.0
+# A short stay on a network is spared them all.
+_FIRST_AFTER_S = 300.0
 # On a new network they are frequent for so many, and so many more for each frame that they hear,
 # until the bets have lost so many nats.
 _FIRST_TRIALS, _TRIALS_PER_FRAME, _CLEARED = 6, 3, -4.5
@@ -76,6 +78,7 @@ class BroadcastCheck:
         self.due = now + self._dice.uniform(0.5, 1.5) * (
             _EVERY_S_IN_DOUBT if in_doubt else _EVERY_S
         )
+        self.due += _FIRST_AFTER_S * (not self._trials)
         self._awake_slot = self._dice.randrange(_SLOTS)
         start = self.due + self._awake_slot * _SLOT_S
         # Early, so that what the access point held back for us falls into the second before.

@@ -1,7 +1,6 @@
 """Work back from when packets were delivered to when they reached the access point."""
 
 from collections.abc import Sequence
-from copy import copy
 
 from wifiadapt.policy.awake import Wakefulness
 from wifiadapt.policy.types import NEVER, Packet
@@ -26,8 +25,7 @@ class Delays:
         self._held_s, self._fetched_by = 0.0, -NEVER
 
     def undelay(self, packets: Sequence[Packet], awake: Wakefulness) -> list[Packet]:
-        """Takes the radio as it was before these packets, and leaves it so."""
-        awake = copy(awake)
+        """Takes the radio as it was before these packets, and stirs it."""
         polling_s = awake.radio.beacon_s * (awake.setting.listen_beacons or awake.radio.dtim)
         arrivals = []
         for time, inbound, size in packets:

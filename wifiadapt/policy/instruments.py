@@ -6,6 +6,9 @@ from wifiadapt.policy.hardware import Radio
 from wifiadapt.policy.measurement import Measurement
 from wifiadapt.policy.types import Link, Observation, Plan
 
+# A trial's window joins the plans this long before it. The longest idle wait is shorter.
+TRIAL_NOTICE_S = 60.0
+
 
 class Instruments:
     def __init__(self, seed: float) -> None:
@@ -43,8 +46,7 @@ class Instruments:
     def amend(self, plan: Plan, now: float) -> Plan:
         """Add the time awake that the check for lost broadcasts needs."""
         window = self.broadcasts.window
-        # Until its trial is near, the check's own wakes are enough.
-        if window is None or now < min(window[0], self.broadcasts.due) - 60 or now >= window[1]:
+        if window is None or now >= window[1]:
             return plan
         reason = "awake for a moment, to count broadcasts" if now >= window[0] else plan.reason
         return plan._replace(reason=reason, windows=sorted([*plan.windows, window]))

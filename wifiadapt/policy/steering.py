@@ -13,7 +13,7 @@ from wifiadapt.policy.base import Policy
 from wifiadapt.policy.breaker import Breaker, Ending
 from wifiadapt.policy.fragile import FragileDevice
 from wifiadapt.policy.hardware import Radio
-from wifiadapt.policy.instruments import Instruments
+from wifiadapt.policy.instruments import TRIAL_NOTICE_S, Instruments
 from wifiadapt.policy.keeper import Keeper
 from wifiadapt.policy.modes import Facts, Orders, State, Verdict
 from wifiadapt.policy.paper_loss import PaperPolicy
@@ -66,7 +66,7 @@ class Steering:
         self._checked_at = self._audited_at = now
         self._failure = (modes.DISCONNECTED, -NEVER)  # and until when we stand back
         self._frames_failed = 0
-        self._frames_useless = False  # the link dropped although they were keeping it awake
+        self._frames_useless = False  # for the breaker: the link dropped in spite of them
         self._turned_off_on: str | None = None  # a network's name
 
     @property
@@ -149,8 +149,11 @@ class Steering:
 
     def step(self, observation: Observation) -> Decision:
         now, keeper = observation.now, self.keeper
-        if self.instruments and self.link:
-            self._measure(self.instruments, observation)
+        instruments = self.instruments
+        # Most wakes are only to send a frame, and bring no news.
+        news = observation.packets or observation.group_frames
+        if instruments and (news or now >= instruments.broadcasts.due):
+            self._measure(instruments, observation)
         keeper.observe(observation)
         if now >= self.totals.minute_ends:
             self.totals.count_to(now, connected=self.link is not None)
@@ -162,8 +165,8 @@ class Steering:
             if earlier.state is not state:
                 self.policy.interrupt(self.link.ssid if self.link else "")
             plan = self.policy.step(observation)
-            if self.instruments:
-                plan = self.instruments.amend(plan, now)
+            if instruments and now >= instruments.broadcasts.due - TRIAL_NOTICE_S:
+                plan = instruments.amend(plan, now)
             decision = keeper.follow(plan, now, may_switch=not self.in_owners_window(now))
         elif means:
             decision = keeper.stay_awake(reason, now, means)
@@ -188,7 +191,7 @@ class Steering:
         return awake.radio != radio
 
     def _measure(self, instruments: Instruments, observation: Observation) -> None:
-        if self.orders.trial:  # which sends frames of its own, unseen
+        if self.orders.trial or not self.link:  # a trial sends frames of its own, unseen
             instruments.new_link(self.link)
             return
         # Whoever sets skip_dtim has chosen to lose broadcasts.
@@ -218,7 +221,8 @@ class Steering:
             radio = self.instruments.measurement.applied_to(radio)
             if reported.dozes != awake.setting.dozes:
                 self.instruments.measurement.restart_silence(now)
-        failing = self._frames_useless or self._frames_failed >= FRAME_FAILURES
+        distrusted = self._frames_useless and now < self.association.breaker.awake_until
+        failing = distrusted or self._frames_failed >= FRAME_FAILURES
         if failing or self.orders.frameless or (self.link and not self.link.bssid):
             radio = replace(radio, frames=False)
         if radio != awake.radio or not ours:

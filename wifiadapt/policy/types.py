@@ -30,7 +30,7 @@ class Observation(NamedTuple):
     now: float
     packets: Sequence[Packet] = ()  # unicast only, oldest first
     rx_bytes: int = 0  # from the counters, so with broadcast
-    frames: int = 0  # from the counters: both directions, with broadcast
+    frames: int = 0  # from the counters, with broadcast; the service counts no sent ones
     overflowed: bool = False  # packets were missed, so a gap among them may be no silence
     group_frames: int = 0  # received: the counters' frames less the traffic socket's
 

@@ -5,10 +5,11 @@ import time
 
 import pytest
 
+from tests.lab.rig.air import Capture
 from tests.lab.rig.player import Packet, play
 from tests.lab.rig.shell import run
 from tests.lab.rig.timer import set_timer
-from tests.lab.rig.traffic import chatter, median_ping_ms, pinging
+from tests.lab.rig.traffic import chatter, median_ping_ms, ping_times_ms, pinging
 
 
 def test_it_finds_a_longer_timer(station, service):
@@ -26,13 +27,19 @@ def test_it_finds_a_longer_timer(station, service):
 
 def test_a_radio_that_our_frames_never_reach_is_held_by_the_switch(steered, service):
     run(f"tc qdisc add dev {steered.name} clsact")
-    run(f"tc filter add dev {steered.name} egress protocol 0x88b5 matchall action stolen")
+    run(f"tc filter add dev {steered.name} egress protocol 0x88b5 matchall action mirred egress redirect dev lo")
     with pinging(steered, interval_s=0.7):
         time.sleep(420)
     assert service.interface(steered)["measured"]["frames_work"] is False
     assert median_ping_ms(steered, count=25) < 5
 
 
-def test_a_sound_radio_is_found_to_hear_broadcasts(steered, service, capture):
-    assert capture.awake_share_during(chatter, 1800, 1) < 0.012
-    assert service.interface(steered)["measured"]["hears_broadcasts"] is True
+def test_a_sound_radio_is_found_to_hear_broadcasts(network, access_point, station, service, capture):
+    stock = network.add_station(access_point)
+    service.start(f'interfaces = ["{station.name}"]')
+    with Capture(stock) as of_stock:
+        ping_times_ms(stock, 1)
+        start = time.time()
+        awake = capture.awake_share_during(chatter, 1800, 1)
+        assert 0 < awake - of_stock.awake_share(start, time.time()) < 0.01
+    assert service.interface(station)["measured"]["hears_broadcasts"] is True
