@@ -94,6 +94,21 @@ def test_a_long_timer_is_cut_short_when_the_next_burst_needs_none():
     assert run.awake_after_s == pytest.approx(0.1)
 
 
+@pytest.mark.parametrize(
+    ("frames", "before_ms", "hold_s", "after_ms"),
+    [(True, 100, 1, 100), (True, 1000, 0.1, 100), (False, 100, 1, 1000), (False, 1000, 0.1, 1000)],
+)
+def test_the_last_write_is_kept_for_the_timer_that_is_safe_to_be_left_with(
+    frames, before_ms, hold_s, after_ms
+):
+    keeper = Keeper(replace(PI, frames=frames), Setting(True, before_ms, 2), 0)
+    for _ in range(TUNINGS_PER_MINUTE - 1):
+        keeper.tunings.spend(0)
+    keeper.observe(Observation(5.095, sent([5])))
+    decision = keeper.follow(Plan("", hold_s, heeds_packets=True), 5.095, may_switch=True)
+    assert decision.setting.timer_ms == after_ms
+
+
 def test_a_download_takes_the_switch_and_gives_it_back():
     download = answered(every(0.002, 5, 25), size=1500)
     off_at, on_at = Run(LAPTOP, download).changes("power_save")

@@ -192,6 +192,32 @@ def test_appointments_survive_a_reconnect_to_the_same_network_only(back_at):
         assert policy.belief().experts == weights
 
 
+def test_another_network_starts_without_the_contexts_of_the_last():
+    chance = random.Random(0)
+    asked = list(accumulate(chance.uniform(30, 90) for _ in range(200)))
+    replies = [
+        (time + 0.1 + chance.expovariate(2), True, chance.randint(99, 999)) for time in asked
+    ]
+    for network, told_apart in (("", True), ("cafe", False)):
+        policy = RadioPolicy(Config(), LAPTOP)
+        hear(policy, sent(asked, 500) + replies + sent([time + 15 for time in asked], 60))
+        policy.interrupt(network)
+        request, other = (hear(deepcopy(policy), sent([20_000], size)) for size in (500, 60))
+        assert (request != other) == told_apart
+
+
+def test_a_sender_is_followed_through_other_traffic():
+    policy = probed()
+    hear(policy, answered(every(15, 300, 360)) + sent(every(0.05, 290, 350), size=1500))
+    assert awake_at(policy.step(Observation(355)), 360)
+
+
+def test_a_large_gamma_remembers_a_rare_wait():
+    policy, chance = RadioPolicy(Config(gamma=10_000), LAPTOP), random.Random(0)
+    hear(policy, received([chance.uniform(0, 200) for _ in range(20)], size=90) + sent(range(200)))
+    assert hear(policy, sent(range(200, 2000))).hold_s > 0.9
+
+
 def test_one_packet_finds_a_sender_whose_phase_was_lost_in_an_interruption():
     policy = probed()
     policy.interrupt("home")

@@ -1,5 +1,6 @@
 """How silences have ended after bursts like the latest."""
 
+import math
 from bisect import bisect_left
 from collections.abc import Hashable
 
@@ -16,7 +17,7 @@ LEVELS = ("who began", "lately", "like burst", "same burst")
 _MEMORIES = (200, 15, 60, 60)
 # The prior counts as this many rounds, and fades so that it cannot outvote the rare long silences.
 _PRIOR_ROUNDS = 5
-_PRIOR_KEPT = 0.98
+_PRIOR_MEMORY = 50
 # A few hundred kilobytes.
 _CONTEXTS = 512
 # Bare acknowledgements; keys and requests; other messages; full packets.
@@ -36,7 +37,10 @@ def context_of(began_inbound: bool, packets: int, before: int, last: int) -> Con
 
 
 class Contexts:
-    """Decayed sums of outcomes, for each level and each context."""
+    """Decayed sums of outcomes, for each level and each context.
+
+    `patience` stretches each memory, and by its root the evidence that it takes to leave a prior.
+    """
 
     def __init__(self, slots: Slots, tuning: Tuning) -> None:
         self._shrink_rounds = tuning.shrink_rounds
@@ -49,10 +53,10 @@ class Contexts:
     def forget_bursts(self) -> None:
         self._by_burst.clear()
 
-    def forecasts(self, context: Context) -> Floats:
+    def forecasts(self, context: Context, patience: float) -> Floats:
         """A sum of outcomes for each level, filled out with a few rounds like its parent's."""
         began_inbound, kind, ending = context
-        rows, rounds = self._forecasts, self._shrink_rounds
+        rows, rounds = self._forecasts, self._shrink_rounds * math.sqrt(patience)
         rows[0] = pooled = self._by_beginner[began_inbound] + self._priors[began_inbound]
         pooled *= rounds / pooled.item(-1)
         rows[1] = pooled + self._lately
@@ -66,9 +70,8 @@ class Contexts:
         return rows
 
     def learn(self, context: Context, outcome: Floats, patience: float) -> None:
-        """`patience` stretches each memory."""
         began_inbound, *keys = context
-        self._priors[began_inbound] *= _PRIOR_KEPT
+        self._priors[began_inbound] *= 1 - 1 / (_PRIOR_MEMORY * math.sqrt(patience))
         levels = [self._by_beginner[began_inbound], self._lately]
         levels += [self._by_burst.use(key, self._empty) for key in keys]
         for sums, rounds in zip(levels, _MEMORIES, strict=True):

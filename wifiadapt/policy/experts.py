@@ -32,6 +32,7 @@ class Experts:
         self.labels = [*LEVELS, *(f"{hold_s:g} s" for hold_s in slots.holds_s), "never doze"]
         holds_s = [0] * FORECASTERS + [*slots.holds_s, NEVER]
         self._schedules = np.array([slots.hold(hold_s) for hold_s in holds_s])
+        self._holds = np.array([slots.hold(edge_s) > 0 for edge_s in slots.edges_s])
         self._shapes: Recent[bytes, Shape] = Recent(_SHAPES)
 
         holds = 1 / (_PRIOR_HALVED_S + np.array([*slots.holds_s, _NEVER_AS_S]))
@@ -65,15 +66,13 @@ class Experts:
 
     def _consult(self, context: Context, terms: Terms) -> None:
         """Have each forecaster choose the slots that have paid after such a burst."""
-        forecasts, count = self.contexts.forecasts(context), self.slots.count
-        gains, schedules = forecasts.dot(terms.choices), self._schedules
-        paid = gains > 0
-        schedules[:FORECASTERS] = paid[:, :-count]
+        forecasts, halves = self.contexts.forecasts(context, terms.patience), 2 * self.slots.count
+        gains = forecasts.dot(terms.choices)
         # The best unbroken hold is kept whole: a gap in it saves little, and a typist feels it.
-        for level, last in enumerate(gains[:, -count:].argmax(axis=1).tolist()):
-            sure = forecasts.item(level, -1) > _SURE_ROUNDS or not terms.frames
-            if sure and paid.item(level, last - count):
-                schedules[level, : last + 1] = schedules[level, count : count + last + 1] = 1
+        holds = gains[:, halves:].argmax(axis=1)
+        if terms.frames:
+            holds *= forecasts[:, -1] > _SURE_ROUNDS
+        self._schedules[:FORECASTERS] = (gains[:, :halves] > 0) | self._holds.take(holds, axis=0)
 
     def _weigh(self) -> None:
         self.weights = self.learner.weights

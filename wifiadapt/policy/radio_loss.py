@@ -24,8 +24,6 @@ ROUNDING_S = 1e-4
 FETCH_S = 0.005
 # An appointment that is less sure may have met its packet by luck, so the contexts learn of it.
 SURE_CHANCE = 0.6
-# Above this γ, memories grow with it: one rare wait must be able to outweigh a long time awake.
-USUAL_GAMMA = 30
 
 
 class RadioPolicy:
@@ -53,7 +51,6 @@ class RadioPolicy:
             beacons: Terms(slots, radio, config.gamma, beacons, self._tuning)
             for beacons in self._polling.choices
         }
-        self._patience = max(config.gamma / USUAL_GAMMA, 1)
         self._consult()
         self._make_plan(self._planned_at)
         self._plan_lapses_at = -NEVER
@@ -147,7 +144,7 @@ class RadioPolicy:
 
         losses = experts.charge(outcome, left, kept_s, terms)
         lesson = left if met_chance > SURE_CHANCE else outcome
-        experts.contexts.learn(self._context, lesson, self._patience)
+        experts.contexts.learn(self._context, lesson, terms.patience)
         self._polling.learn(time - hold_ends, waited=doubt_s > 0)
         self._cues.burst_ended(self._context[-1], last, self._cued)
         # A cue that also foretold a regular sender's packet would only add windows that miss.

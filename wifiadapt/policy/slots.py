@@ -42,8 +42,8 @@ class Slots:
     def __init__(self, holds_s: list[float], timer_s: float, tuning: Tuning) -> None:
         self.holds_s, self.timer_s, self._tuning = holds_s, timer_s, tuning
         self.shortest_silence_s = min(USUAL_TIMER_S, holds_s[0])
-        self._edges_s = _edges(holds_s, timer_s)
-        self._edges = np.array(self._edges_s)
+        self.edges_s = _edges(holds_s, timer_s)
+        self._edges = np.array(self.edges_s)
         self._widths = np.diff(self._edges)
         self.count = len(self._widths)
         self._outcomes: dict[tuple[int, int, bool], Floats] = {}
@@ -74,7 +74,7 @@ class Slots:
 
     def shape(self, schedule: bytes) -> Shape:
         halves = map(int.__add__, schedule[: self.count], schedule[self.count :])
-        edges, end = self._edges_s, 0
+        edges, end = self.edges_s, 0
         by_halves: tuple[list[Interval], ...] = [], [], []
         for awake_halves, run in groupby(halves):
             start, end = end, end + len(list(run))

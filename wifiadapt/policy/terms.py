@@ -9,10 +9,12 @@ from wifiadapt.policy.slots import Slots
 from wifiadapt.policy.tuning import Tuning
 from wifiadapt.policy.types import NEVER
 
+# Above this γ, memories grow with it: one rare wait must be able to outweigh a long time awake.
+USUAL_GAMMA = 30
 # Up to this γ, one wait is worth about the longest default hold or less, so the holds suffice.
-ORDINARY_GAMMA = 100
+LARGE_GAMMA = 100
 # Above it, even a radio that is never to doze gives up on a silence that has cost this many waits.
-PATIENCE_WAITS = 6
+GIVING_UP_WAITS = 6
 # Glancing would be cheapest even for slow typing, where a person feels the short waits it leaves.
 GLANCE_AVERSION = 1.5
 # Where a hold takes the switch, about this share of the silences outlast it and so cost toggles.
@@ -31,12 +33,13 @@ class Terms:
         self.polling_s = beacons * radio.beacon_s
         factor = tuning.tunable_wait_factor if radio.tunable else 1
         self.wait_s = factor * gamma * self.polling_s / 2
+        self.patience = max(gamma / USUAL_GAMMA, 1)
         self.awake_price = 1 + radio.frames * frames_share(slots.timer_s)
         self.waking_s = WAKE_S + ACTION_S if radio.frames else WEAR_S
 
         reach_s = slots.holds_s[-1]
-        if gamma > ORDINARY_GAMMA and len(slots.holds_s) > 1:
-            reach_s = max(reach_s, PATIENCE_WAITS * self.wait_s)
+        if gamma > LARGE_GAMMA and len(slots.holds_s) > 1:
+            reach_s = max(reach_s, GIVING_UP_WAITS * self.wait_s)
         allowed = slots.hold(reach_s)
         # The share of the weight that it takes to be awake in each slot.
         self.quorum = np.where(allowed, 0.5, NEVER)
@@ -46,11 +49,12 @@ class Terms:
         self.gains = self._gains(slots.count)
         if not (radio.frames or radio.tunable):
             self.gains[-1, 0] = -TOGGLING_SHARE * WEAR_S
-        # the same where it is allowed, followed by what a hold to the end of each slot gains.
+        # the same where it is allowed, followed by what a hold to each edge of a slot gains.
         offered = self.gains * allowed
         by_slot = offered[:, : slots.count] + offered[:, slots.count :]
+        by_hold = np.pad(by_slot.cumsum(axis=1), ((0, 0), (1, 0)))
         # Without frames a window costs two toggles, so only the holds are on offer.
-        self.choices = np.hstack([offered * radio.frames, by_slot.cumsum(axis=1)])
+        self.choices = np.hstack([offered * radio.frames, by_hold])
 
     def half_window_s(self, spread_s: float, chance: float) -> float:
         """How early to wake for a packet that comes with this chance, or 0 if it does not pay."""
