@@ -183,6 +183,11 @@ def test_a_large_gamma_is_obeyed(radio, packets):
     assert patient.energy < 1.05
 
 
+def test_a_large_gamma_does_not_glance_through_long_silences():
+    run = Run(LAPTOP, answered(at_random(300, 5 * HOUR_S)), gamma=3000)
+    assert run.score.frames_per_min < 30
+
+
 def test_a_large_gamma_still_dozes_where_no_packet_ever_waits(radio):
     assert Run(radio, acknowledged(every(60, 1, 12 * HOUR_S)), gamma=3000).score.energy < 0.25
 

@@ -7,7 +7,7 @@ from wifiadapt.policy.limits import FRAMES_PER_SECOND, TOGGLES_PER_MINUTE, TUNIN
 from wifiadapt.policy.prices import FRAME_MARGIN_S, cheapest_means
 from wifiadapt.policy.types import NEVER, Decision, Means, Observation, Plan, Setting
 
-# Adapting sends no frames on a link that has been silent for longer than the longest hold.
+# After a silence of the longest hold that can be configured, no hold or glance takes frames.
 SILENT_AFTER_S = 60.0
 # An interval may end this much early, rather than take another frame or write.
 _SLACK_S = 0.035
@@ -65,9 +65,8 @@ class Keeper:
         if flow.sustained and radio.frames and radio.longest_timer_s < LONGEST_TIMER_S:
             lasting = cheapest_means(radio, NEVER, may_switch)
             if lasting in _OUTRIGHT:
-                return self.outright(
-                    lasting, "traffic is sustained", now + flow.sustained_look_s(now)
-                )
+                wake_at = now + flow.sustained_look_s(now)
+                return self.outright(lasting, "traffic is sustained", wake_at)
 
         length_s = plan.hold_s
         ends = flow.last_packet + length_s if length_s < NEVER else NEVER

@@ -4,6 +4,7 @@ import numpy as np
 
 from wifiadapt.learning.forward import Floats
 from wifiadapt.policy.hardware import Radio
+from wifiadapt.policy.keeper import SILENT_AFTER_S
 from wifiadapt.policy.prices import ACTION_S, WAKE_S, WEAR_S, frames_share
 from wifiadapt.policy.slots import Slots
 from wifiadapt.policy.tuning import Tuning
@@ -46,7 +47,7 @@ class Terms:
         # An outcome times these gives: what dozing throughout would cost;
         self.waits = np.repeat([0, self.wait_s, 0], [slots.count, slots.count, 1])
         # what each 1 of a schedule gains over that;
-        self.gains = self._gains(slots.count)
+        self.gains = self._gains(slots)
         if not (radio.frames or radio.tunable):
             self.gains[-1, 0] = -TOGGLING_SHARE * WEAR_S
         # the same where it is allowed, followed by what a hold to each edge of a slot gains.
@@ -64,11 +65,12 @@ class Terms:
         price_s = self.waking_s + self.awake_price * awake_s
         return half_s if chance * self.wait_s > self._tuning.window_margin * price_s else 0
 
-    def _gains(self, count: int) -> Floats:
+    def _gains(self, slots: Slots) -> Floats:
         # Half the packets come between glances, and wait for the next glance or poll.
         shorter, longer = sorted((self._timer_s, self.polling_s))
         left = GLANCE_AVERSION * (shorter / 2 - shorter**2 / (6 * longer)) / self.polling_s
         # At a half, both halves of a slot gain the same, so there are no glances.
-        left = min(left, 0.5)
-        by_half = [[-self.awake_price / 2] * 2, [(1 - left) * self.wait_s, left * self.wait_s]]
-        return np.vstack([np.kron(by_half, np.eye(count)), np.zeros(2 * count)])
+        lefts = np.where(slots.hold(SILENT_AFTER_S)[: slots.count], min(left, 0.5), 0.5)
+        awake = -self.awake_price / 2 * np.eye(slots.count)
+        spared = [np.diag(self.wait_s * share) for share in (1 - lefts, lefts)]
+        return np.block([[awake, awake], spared, [np.zeros((1, 2 * slots.count))]])

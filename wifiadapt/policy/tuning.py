@@ -1,4 +1,4 @@
-"""The default policy's fitted constants. `tests/bench/tuning.py` shows how much each matters."""
+"""The default policy's fitted constants. `tests/bench/tuning.py` cross-validates them."""
 
 from dataclasses import dataclass
 
