@@ -14,6 +14,7 @@ signal.signal(signal.SIGINT, signal.default_int_handler)
 DRIVERS = {
     "tidy": Kernel,
     "no-peers": lambda: Kernel(peers="none"),
+    "a-direct-peer": lambda: Kernel(peers="also tdls"),
     "dump-refused": lambda: Kernel(peers="refused"),
     "dtim-0": lambda: Kernel(reports_dtim=False),
     "timer-not-restarted": lambda: Kernel(restarts_timer=False),

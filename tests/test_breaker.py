@@ -25,7 +25,9 @@ def drop(machine, times=1, reason=BEACON_LOSS, after_s=20, away_s=3):
 
 
 def tripped(machine):
-    return "dropped the link" in machine.status()["reason"] and machine.awake_share(5) == 1
+    guard = machine.status()["guard"]
+    assert not guard or machine.awake_share(5) == 1
+    return guard == "breaker"
 
 
 @pytest.mark.parametrize("mode", ["auto", "adapt"])

@@ -9,9 +9,10 @@ import pytest
 
 from tests.standin.kernel import Kernel, PiKernel
 from tests.standin.machine import PAST_THE_WINDOW_S, Machine
+from wifiadapt.cli import service
 from wifiadapt.cli.status_text import status_lines
 from wifiadapt.config import ConfigError
-from wifiadapt.daemon.startup import restore_stations
+from wifiadapt.daemon import startup
 from wifiadapt.protocol import ControlError
 
 TYPO = ConfigError("/etc/wifiadapt/config.toml: gama: unknown key")
@@ -157,7 +158,9 @@ class Killed(BaseException):
 
 @pytest.mark.parametrize("kind", [Kernel, PiKernel])
 @pytest.mark.parametrize("requests", range(1, 40))
-def test_a_kill_between_any_two_requests_is_restored_after(tmp_path, holder, kind, requests):
+def test_a_kill_between_any_two_requests_is_restored_after(
+    tmp_path, monkeypatch, holder, kind, requests
+):
     kernel = kind()
     first_variables = dict(getattr(kernel, "variables", {}))
     machine = Machine(kernel, tmp_path, mode="pause")
@@ -182,7 +185,12 @@ def test_a_kill_between_any_two_requests_is_restored_after(tmp_path, holder, kin
         path.unlink()
     for path in records[0]:
         path.touch()
-    restore_stations(machine.platform())
+    monkeypatch.setenv("WIFIADAPT_RUN_DIRECTORY", str(tmp_path))
+    monkeypatch.setattr("sys.argv", ["wifiadapt", "--restore"])
+    monkeypatch.setattr(startup, "_claim_run_directory", lambda: tmp_path)
+    monkeypatch.setattr(startup, "_start_logging", lambda verbose: None)
+    monkeypatch.setattr(startup, "Platform", lambda directory: machine.platform())
+    assert service.main() == 0
     assert (kernel.power_save, getattr(kernel, "variables", {})) == (True, first_variables)
     assert not list(tmp_path.glob("undo*"))
 

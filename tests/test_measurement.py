@@ -47,7 +47,11 @@ def test_it_finds_the_timer_and_polling_time_and_the_totals_follow(
     tmp_path, mode, timer_s, beacons
 ):
     machine = real_radio(
-        tmp_path, mode=mode, settings={"gamma": 4 if beacons > 2 else 30}, timer_s=timer_s, polled_beacons=beacons
+        tmp_path,
+        mode=mode,
+        settings={"gamma": 4 if beacons > 2 else 30},
+        timer_s=timer_s,
+        polled_beacons=beacons,
     )
     play(machine, at_random(4000))
     measured = machine.status()["measured"]
@@ -192,3 +196,9 @@ def test_skip_dtim_turns_the_check_off(tmp_path):
     machine = lossy_lan(tmp_path, 0, 0.8)
     machine.reload(skip_dtim=True)
     assert machine.awake_share(1800) == 0
+
+
+def test_broadcasts_that_wait_for_a_late_dtim_raise_no_alarm(tmp_path):
+    machine = lossy_lan(tmp_path, 1, 0, "regular", Kernel(dtim=9), hours=24)
+    machine.run(24 * HOUR_S)
+    assert machine.status()["guard"] is None

@@ -148,13 +148,12 @@ def test_a_holder_that_reads_the_counters_gets_no_frames(machine, holder):
 
 def test_however_many_holds_came_before_a_wake_is_never_refused(tmp_path):
     machine = Machine(Kernel(driver="rtw_8822be"), tmp_path, mode="adapt", hold_times_ms=[2000])
-    for number in range(40):
+    for _ in range(40):
         with subprocess.Popen(["cat"], stdin=subprocess.PIPE) as holder:
             machine.ask("hold", pid=holder.pid)
         machine.run(0.2)
-        if number == 14:
-            # Holds may not be refused, so they use up the toggles that dozing needs.
-            assert machine.kernel.toggles <= 30
+    # Commands are never refused, but they use up the toggles that dozing needs.
+    assert machine.kernel.toggles <= 31
     assert "cap" in machine.status()["reason"]
     machine.disconnect()
     machine.connect()

@@ -10,8 +10,10 @@ from tests.conftest import DRIVERS
 from tests.standin.kernel import Kernel, PiKernel
 from tests.standin.machine import BEACON_LOSS, LEAVING, PAST_THE_WINDOW_S, Machine
 from wifiadapt.cli.status_text import status_lines
+from wifiadapt.policy.hardware import Radio
 from wifiadapt.policy.limits import FRAMES_PER_SECOND
 from wifiadapt.policy.types import Setting
+from wifiadapt.replay.simulation import Simulation, Steered
 
 
 def test_the_stand_in_delays_what_meets_a_dozing_radio(any_machine):
@@ -220,3 +222,19 @@ def test_any_run_of_faults_ends_with_the_last_outside_setting(
     assert kernel.power_save == outside
     if first_variables:
         assert kernel.variables == first_variables | {"PM": 2 * outside}
+
+
+@pytest.mark.usefixtures("fixed_hold")
+def test_replay_prices_what_the_service_really_does(kernel, tmp_path):
+    machine = Machine(kernel, tmp_path, mode="adapt", hold_times_ms=[2000])
+    machine.run(1000, ping_every=10)
+    pings = [(5 + 10 * number, inbound, 98, True, 0) for number in range(100) for inbound in (1, 0)]
+    replay = Simulation(Steered(machine.config, Radio()), Radio())
+    replay.play(pings)
+    score, frames, dozed_s = replay.finish(1000), len(machine.air.frames), machine.air.dozed_s()
+    assert score.frames_per_min == pytest.approx(frames * 0.06, rel=0.02)
+    assert score.wakes_per_s == pytest.approx(machine.wakes / 1000, rel=0.02)
+    radio_s = 1000 - dozed_s + dozed_s * (0.01 + 0.003 / 0.2048)
+    assert score.energy * 1000 == pytest.approx(
+        radio_s + 0.005 * (machine.wakes + frames), rel=0.01
+    )

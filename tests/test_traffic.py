@@ -188,7 +188,8 @@ def test_an_interface_back_from_another_namespace_is_heard_again(how):
 
 
 def check_nudge():
-    with closing(Sensor("near")) as sensor, socket.socket(socket.AF_PACKET, socket.SOCK_RAW) as far:
+    sensor = Sensor("near", counts_sent=True)
+    with closing(sensor), socket.socket(socket.AF_PACKET, socket.SOCK_RAW) as far:
         far.bind(("far", 0x88B5))
         far.settimeout(5)
         for address in (HOST_MAC, bytes.fromhex("020000000099")):

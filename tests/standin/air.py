@@ -26,7 +26,7 @@ class Air:
         self.delays = []  # of each inbound packet
         self.traffic, self.socket = self, Mailbox()
         self._coming, self._waiting = [], []
-        self._fetch_at, self._group_frames = math.inf, 0
+        self._fetch_at, self._group_frames, self._kept_broadcasts = math.inf, 0, deque()
         self._dozed_s, self._stirred_at = 0, clock()
         self._said_dozing = False  # the access point holds packets until it hears otherwise
         self._dozes_from = self._stirred_at  # the earliest, under the present setting
@@ -48,7 +48,11 @@ class Air:
         time = self.next_event()
         if self.broadcasts and self.broadcasts[0] == time:
             self.broadcasts.popleft()
-            self._group_frames += not self.dozing() or self.hears()
+            if not self.dozing():
+                self._group_frames += 1
+            elif self.hears():  # the access point keeps it until the next DTIM
+                period_s = self.beacon_s * self.kernel.dtim
+                self._kept_broadcasts.append(math.ceil(time / period_s) * period_s)
         elif time == self._fetch_at:
             self._stir()
         elif (packet := heapq.heappop(self._coming)) and self.kernel.connected:
@@ -64,6 +68,8 @@ class Air:
         packets = [self.socket.recv() for _ in range(len(self.socket.queue))]
         rx_bytes = sum(size for _, inbound, size in packets if inbound)
         self.counts = Counts(rx_bytes, 0, 0, 0)
+        while self._kept_broadcasts and self._kept_broadcasts[0] <= self.clock():
+            self._group_frames += bool(self._kept_broadcasts.popleft())
         group, self._group_frames = self._group_frames, 0
         return Observation(self.clock(), packets, rx_bytes, len(packets) + group, False, group)
 

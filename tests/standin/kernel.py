@@ -102,7 +102,7 @@ class Kernel:
         self.on_request = lambda command: None  # may raise, take time or change the state
         self.on_change = lambda: None  # called just before the radio's behaviour changes
         # What real drivers do, and the simulated one does not.
-        self.peers = "listed"  # or "tdls", "none", "refused"
+        self.peers = "listed"  # or "tdls", "also tdls", "none", "refused"
         self.reports_dtim = True
         self.restarts_timer = True
         self.call_s = 0
@@ -182,7 +182,9 @@ class Kernel:
             flags = attribute(17, struct.pack("II", 0x7E, 0x40 * (self.peers == "tdls") | 2))
             facts = attribute(21, attribute(15, dtim + u16(5, 100)) + flags)
             peer = generic(19, attribute(6, self.bssid), facts)
-            return [peer] if self.connected and self.peers != "none" else []
+            direct = attribute(21, attribute(17, struct.pack("II", 0x7E, 0x42)))
+            others = [generic(19, attribute(6, bytes(6)), direct)] * (self.peers == "also tdls")
+            return [*others, peer] if self.connected and self.peers != "none" else []
         if command == 32:
             joined = attribute(1, self.bssid) + u16(4, 100) + u32(9, 1) * self.connected
             heard = attribute(1, bytes(6)) + u16(4, 300)

@@ -61,16 +61,12 @@ def watch(read_config: Callable[[], Config]) -> None:
 
 def restore() -> None:
     """Put back what a killed service left."""
-    platform = Platform(_claim_run_directory())
+    directory = _claim_run_directory()
     _start_logging(verbose=False)
-    restore_stations(platform)
-
-
-def restore_stations(platform: Platform) -> None:
-    assert platform.run_directory
+    platform = Platform(directory)
     platform.connect()
     for station in platform.stations():
-        if station.wdev not in undo.pending(platform.run_directory):
+        if station.wdev not in undo.pending(directory):
             continue
         try:
             platform.open_controls(station, platform.identify(station.name)).restore()

@@ -27,14 +27,18 @@ def test_it_finds_a_longer_timer(station, service):
 
 def test_a_radio_that_our_frames_never_reach_is_held_by_the_switch(steered, service):
     run(f"tc qdisc add dev {steered.name} clsact")
-    run(f"tc filter add dev {steered.name} egress protocol 0x88b5 matchall action mirred egress redirect dev lo")
+    run(
+        f"tc filter add dev {steered.name} egress protocol 0x88b5 matchall action mirred egress redirect dev lo"
+    )
     with pinging(steered, interval_s=0.7):
         time.sleep(420)
     assert service.interface(steered)["measured"]["frames_work"] is False
     assert median_ping_ms(steered, count=25) < 5
 
 
-def test_a_sound_radio_is_found_to_hear_broadcasts(network, access_point, station, service, capture):
+def test_a_sound_radio_is_found_to_hear_broadcasts(
+    network, access_point, station, service, capture
+):
     stock = network.add_station(access_point)
     service.start(f'interfaces = ["{station.name}"]')
     with Capture(stock) as of_stock:
