@@ -36,9 +36,8 @@ class AccessPoint:
             "wpa_psk": PSK,
             "rsn_pairwise": "CCMP",
         }
-        self.settings = defaults | settings
         path = Path(f"/run/hostapd-{self.radio.phy}.conf")
-        path.write_text("".join(f"{key}={value}\n" for key, value in self.settings.items()))
+        path.write_text("".join(f"{key}={value}\n" for key, value in (defaults | settings).items()))
         self._hostapd.enter_context(
             background(f"{IN_LAN} hostapd {path}", stderr=subprocess.STDOUT)
         )

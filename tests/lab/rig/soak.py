@@ -4,6 +4,7 @@ import collections
 import contextlib
 import os
 import random
+import re
 import signal
 import time
 from functools import partial
@@ -74,13 +75,15 @@ class Soak:
             time.sleep(self.dice.uniform(0, 8))
             fault()
         station.wait_connected()
-        ssid, dtim = self.access_point.ssid.decode(), self.access_point.settings["dtim_period"]
-        self.service.wait_for(station, connected=True, ssid=ssid, dtim=dtim)
+        ssid = self.access_point.ssid.decode()
+        self.service.wait_for(station, connected=True, ssid=ssid)
 
         def truthful():
             status = self.service.interface(station)
+            dump = run(f"iw dev {station.name} station dump")
             return (
-                status["state"] in ("adapting", "awake")
+                re.search(rf"DTIM period:\s+{status['dtim']}\n", dump)
+                and status["state"] in ("adapting", "awake")
                 and status["power_save"]["found"]
                 and status["power_save"]["reported"] == station.power_save
             )
