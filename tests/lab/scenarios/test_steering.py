@@ -1,15 +1,19 @@
 """The service on a quiet, healthy link."""
 
 import json
+import random
+import re
 import statistics
+import subprocess
 import time
 
 import pytest
 
 from tests.lab.measure._synthetic import typing_trace
+from tests.lab.rig.access_point import IN_LAN
 from tests.lab.rig.air import Capture
-from tests.lab.rig.player import play
-from tests.lab.rig.shell import run
+from tests.lab.rig.player import Packet, play
+from tests.lab.rig.shell import background, run
 from tests.lab.rig.traffic import chatter, download, median_ping_ms, ping_times_ms, pinging
 
 
@@ -42,6 +46,23 @@ def test_typing_is_answered_at_once_with_power_save_on_throughout(steered, servi
     time.sleep(5)
     assert capture.awake_share_during(time.sleep, 5) == 0
     assert service.totals(steered)["toggles"] == 0
+
+
+def test_two_probes_among_stray_traffic_are_met_by_a_radio_that_mostly_dozes(steered, capture):
+    dice = random.Random(2003)
+    strays = [Packet(dice.uniform(0, 600), dice.choice(["rx", "tx"]), 300) for _ in range(60)]
+    options = {"stdout": subprocess.PIPE}
+    with (
+        background(f"{IN_LAN} ping -n -w 600 -i 5 {steered.address}", **options) as first,
+        background(f"{IN_LAN} ping -n -w 600 -i 7.3 {steered.address}", **options) as second,
+    ):
+        awake = capture.awake_share_during(play, sorted(strays), [steered])
+        output = first.communicate()[0] + second.communicate()[0]
+    times_ms = [float(found) for found in re.findall(r"time=([\d.]+) ms", output)]
+    quick = statistics.fmean(each < 5 for each in times_ms)
+    print(f"{quick:.0%} of {len(times_ms)} probes under 5 ms, with the radio awake {awake:.1%}")
+    assert quick >= 0.9
+    assert awake < 0.15
 
 
 def test_a_download_turns_the_switch_off_and_on_again(steered, service):
