@@ -74,7 +74,7 @@ def test_a_longer_timer_needs_fewer_frames(tmp_path):
 
 
 @pytest.mark.parametrize(
-    "gaps", [at_random(1000, longest_s=2), [1.0] * 400], ids=["random", "ping"]
+    "gaps", [at_random(1000, longest_s=2), [0.7] * 600], ids=["random", "ping"]
 )
 @pytest.mark.parametrize("truth", [{"frames_work": False}, {"timer_s": 0.03}])
 def test_a_radio_that_frames_do_not_keep_awake_is_held_by_the_switch(tmp_path, gaps, truth):

@@ -37,9 +37,20 @@ def test_two_probes_among_stray_traffic_are_met(tmp_path, periods_s, dtim):
 
 
 @pytest.mark.parametrize("period_s", [1, 2, 3.2])
-def test_without_frames_a_quick_probe_is_held_for_and_leaves_toggles_to_doze_with(tmp_path, period_s):
+def test_without_frames_a_quick_probe_is_held_for_and_leaves_toggles_to_doze_with(
+    tmp_path, period_s
+):
     machine = Machine(Kernel(driver="rtw_8822be"), tmp_path, mode="adapt")
     machine.run(120, ping_every=period_s)
     assert machine.kernel.toggles < 30
     machine.run(10)
     assert machine.air.dozing()
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_probes_in_step_with_the_beacons_do_not_discredit_frames(tmp_path, seed):
+    machine = Machine(Kernel(), tmp_path)
+    probed(machine, (4, 9), 1200, seed)
+    measured = machine.status()["measured"]
+    assert measured["frames_work"] is not False
+    assert measured["timer_ms"] in (None, 100)

@@ -202,8 +202,9 @@ def test_the_radio_is_left_in_peace_once_traffic_stops(radio, gap_s):
 
 
 @pytest.mark.parametrize("radio", [LAPTOP, PI, PLAIN_PI, replace(LAPTOP, dtim=10)])
-def test_the_radio_dozes_within_ten_seconds_of_the_last_key(radio):
-    run = Run(radio, answered(typing(2, 5, keys=500)), tail_s=600)
+@pytest.mark.parametrize("seed", range(6))
+def test_the_radio_dozes_within_ten_seconds_of_the_last_key(radio, seed):
+    run = Run(radio, answered(typing(seed, 5, keys=500)), tail_s=600)
     assert run.awake_after_s < 10
 
 

@@ -23,6 +23,9 @@ SCATTERED = 0.55
 _DIFFERENT_INTERVALS = 14
 _LONGEST_POLL_BEACONS = 10
 _STRAY = 0.04
+# Linux rounds a sender's long timers, ping's among them, to steps that are five beacons.
+_LINUX_TIMER_STEP_S = 0.512
+_NEIGHBOURS = 6
 
 TIMERS_S = np.geomspace(0.01, 4, 150)
 
@@ -40,6 +43,24 @@ class Beacons(NamedTuple):
         off_s = times - self.origin - self.numbers(times) * self.period_s
         on_beacon: Flags = np.abs(off_s) < _SPREAD_S
         return on_beacon
+
+
+def on_senders_timers(times: Floats) -> Flags:
+    """Which arrivals may be in step with the beacons of their own accord, and so show nothing."""
+    intervals = np.rint(np.diff(times) / _LINUX_TIMER_STEP_S * 5)
+    if len(set(intervals.tolist())) <= 3 and (intervals % 5).all():  # one sender, and not on them
+        return np.zeros(len(times), np.bool_)
+    # Each arrival against each of its next few, since other senders' packets come between.
+    earlier = np.repeat(np.arange(len(times)), _NEIGHBOURS)
+    later = np.minimum(
+        earlier + np.resize(np.arange(1, _NEIGHBOURS + 1), len(earlier)), len(times) - 1
+    )
+    steps = (times[later] - times[earlier]) / _LINUX_TIMER_STEP_S
+    whole = np.rint(steps)
+    rounded = (whole > 0) & (np.abs(steps - whole) * _LINUX_TIMER_STEP_S < _SPREAD_S)
+    periods, counts = np.unique(whole[rounded], return_counts=True)
+    regular = rounded & np.isin(whole, periods[counts >= max(3, len(times) / 25)])
+    return np.isin(np.arange(len(times)), [earlier[regular], later[regular]])
 
 
 def fold(times: Floats, beacon_s: float) -> Beacons:
@@ -68,8 +89,7 @@ def polled_beacons(beacons: Beacons, times: Floats, expected: int) -> int | None
         return None
     shares = (counted % steps[:, None] == 0).mean(axis=1)
     every = int(steps[shares >= ON_BEACON][-1])
-    # Linux rounds a sender's long timers to 512 or 2048 ms, which are whole beacons.
-    if shares[4] > SCATTERED and expected % 5:
+    if shares[4] > SCATTERED and expected % 5:  # irregular, but on those steps
         return None
     return every if (shares[2 * every - 1 :: every] < 0.65).all() else 0
 

@@ -42,7 +42,7 @@ class Cues:
         booked = [each for each in self._booked if each.end > time]
         for follower in self._followers.get(cue) or ():
             chance = (follower.hits - _LUCKY_HITS) / follower.tries
-            if chance > 0 and (half_s := terms.half_window_s(follower.spread_s, chance)):
+            if chance > 0 and (half_s := terms.half_window_s(follower, chance)):
                 due = time + follower.mean_s
                 booked.append(Appointment(due - half_s, due + half_s, chance, follower.mean_s))
         # The soonest, since a busy link could book without end.

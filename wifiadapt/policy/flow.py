@@ -10,8 +10,8 @@ from wifiadapt.policy.types import NEVER, Observation
 # which the kernel would drop unseen while we had the switch off.
 HEAVY_BYTES_PER_S = 32_000
 SUSTAINED_AFTER_S = 2.0
-_STRETCH_S = 0.5
-_LONGEST_GAP_S = 0.3
+# A sender that limits its rate sends a burst now and then. Each stretch must hold one.
+_STRETCH_S = _LONGEST_GAP_S = 0.6
 # A little over the timer, so that the samples of a counter recording make one burst.
 _BURST_GAP_S = USUAL_TIMER_S * 1.01
 _RAREST_LOOK_S = 2.0

@@ -106,6 +106,7 @@ class Measurement:
     def _examine(self, assumed: Radio) -> bool:
         batch = np.array(self._batch)
         batch = batch[batch[:, _TIME] > batch[-1, _TIME] - _BATCH_S]
+        batch = batch[~arrivals.on_senders_timers(batch[:, _TIME])]
         if len(batch) < _FOLDED:
             return False
         # Where frames work, the silence since one counts. Where they do not, that since a packet.

@@ -1,5 +1,6 @@
 """Inbound packets that come at a regular period, such as probes, polls and heartbeats."""
 
+import math
 from bisect import bisect_left
 from dataclasses import dataclass, field
 from typing import NamedTuple
@@ -27,9 +28,10 @@ _LOOSEST_SHARE = 0.3
 _FIRST_TRUST = 0.3
 # Chances follow about the last five tries.
 _STEP = 0.2
-# No cue could foretell a sender's packets better than this.
-_RELIABLE = 0.9
-_PUNCTUAL_S = 0.01
+# A cue could hardly foretell a sender's packets better than this.
+_RELIABLE = 0.6
+_PUNCTUAL_S = 0.1
+_LEAST_SPREAD_S = 0.01
 _ANY_SIZE = -1
 
 
@@ -61,6 +63,11 @@ class _Sender(Lag):
         """A packet that is further from `due` is someone else's."""
         return 0.05 + 4 * self.spread_s + self.doubt_s / 2
 
+    def likelihood(self, time: float, doubt_s: float) -> float:
+        """Of a packet then, so that a loose sender does not take a punctual one's."""
+        scale_s = _LEAST_SPREAD_S + self.spread_s + (self.doubt_s + doubt_s) / 4
+        return self.chance * math.exp(-abs(time - self.due) / scale_s) / scale_s
+
     def judge(self, helped: bool) -> None:
         self.chance += _STEP * (helped - self.chance)
         if self.samples == 1:
@@ -80,13 +87,15 @@ class Senders:
         self.next_from = self._next_by = NEVER  # the earliest that one is due, and overdue
         self._bookings = Bookings([], NEVER)
         self._booked_under: Terms | None = None
+        self._heard_at = -NEVER  # the latest packet after a silence, and whose it was
+        self._claimant: _Sender | None = None
 
     def bookings(self, terms: Terms) -> Bookings:
         """For the senders that are worth waking for."""
         if terms is not self._booked_under:
             booked, overdue_at = [], NEVER
             for sender in self._senders:
-                if half_s := terms.half_window_s(sender.spread_s, sender.chance):
+                if half_s := terms.half_window_s(sender, sender.chance):
                     half_s += sender.doubt_s / 2
                     start, end = sender.due - half_s, sender.due + half_s
                     booked.append(Appointment(start, end, sender.chance, sender.mean_s))
@@ -119,7 +128,9 @@ class Senders:
 
     def heard_after_silence(self, time: float, size: int, doubt_s: float) -> bool:
         """Returns whether it came from a sender that can be relied on."""
-        if sender := self._claim(time, (size, _ANY_SIZE), doubt_s, ended_silence=True):
+        sender = self._claim(time, (size, _ANY_SIZE), doubt_s, ended_silence=True)
+        self._heard_at, self._claimant = time, sender
+        if sender:
             return sender.chance > _RELIABLE and sender.spread_s < _PUNCTUAL_S
         came_at = time - doubt_s / 2
         if not self._note_stray(came_at, size, doubt_s):
@@ -134,8 +145,10 @@ class Senders:
         alike = [each for each in self._senders if each.size in sizes]
         fitting = [each for each in alike if abs(came_at - each.due) <= each.leeway_s + doubt_s / 2]
         if fitting:
-            sender = max(fitting, key=lambda each: each.chance)
-            sender.judge(helped=ended_silence)
+            sender = max(fitting, key=lambda each: each.likelihood(came_at, doubt_s))
+            # Among other packets that are this dense, any window would have met one.
+            lucky = self._claimant is not sender and time - self._heard_at < 2 * sender.leeway_s
+            sender.judge(helped=ended_silence and not lucky)
             # Within the doubt, the time that was expected is the likelier.
             came_at = (came_at + min(max(sender.due, time - doubt_s), time)) / 2
             sender.learn(came_at - sender.due)
@@ -165,7 +178,7 @@ class Senders:
         times.remove(first)
         times.remove(second)
         period_s = (time - first) / 2
-        spread_s = max(1.4 * abs(first + period_s - second), doubt_s / 4, 0.01)
+        spread_s = max(1.4 * abs(first + period_s - second), doubt_s / 4, _LEAST_SPREAD_S)
         sender = _Sender(period_s, spread_s, size, strays, strays.trust, time + period_s, doubt_s)
         self._keep([*self._senders, sender])
         return True
@@ -182,7 +195,8 @@ class Senders:
 def _evenly_before(
     time: float, earlier: list[float], shortest_s: float, doubt_s: float
 ) -> tuple[float, float] | None:
-    """The latest two of the earlier times that are evenly spaced with this one."""
+    """The two earlier times that are most evenly spaced with this one, or else the latest."""
+    fits = []
     for index in range(len(earlier) - 1, 0, -1):
         second = earlier[index]
         period_s = time - second
@@ -190,5 +204,7 @@ def _evenly_before(
             slack_s = min(_LOOSEST_SHARE / 2 * period_s + doubt_s / 2, _LOOSEST_S)
             first = earlier[bisect_left(earlier, second - period_s - slack_s)]
             if first < second and first < second - period_s + slack_s:
-                return first, second
-    return None
+                fits.append(
+                    (max(abs(second - period_s - first) - doubt_s, 0), -index, first, second)
+                )
+    return min(fits)[2:] if fits else None

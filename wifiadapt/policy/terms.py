@@ -5,6 +5,8 @@ import numpy as np
 from wifiadapt.learning.forward import Floats
 from wifiadapt.policy.hardware import Radio
 from wifiadapt.policy.keeper import SILENT_AFTER_S
+from wifiadapt.policy.lag import Lag
+from wifiadapt.policy.limits import TOGGLES_PER_MINUTE
 from wifiadapt.policy.prices import ACTION_S, WAKE_S, WEAR_S, frames_share
 from wifiadapt.policy.slots import Slots
 from wifiadapt.policy.tuning import Tuning
@@ -20,6 +22,8 @@ GIVING_UP_WAITS = 6
 GLANCE_AVERSION = 1.5
 # Where a hold takes the switch, about this share of the silences outlast it and so cost toggles.
 TOGGLING_SHARE = 0.5
+# By the switch, more frequent appointments would use up the toggles that dozing needs.
+SHORTEST_SWITCHED_LAG_S = 1.1 * 2 * 60 / TOGGLES_PER_MINUTE
 # An appointment opens at least this early, since the service may wake late.
 EARLY_S = 0.04
 
@@ -57,9 +61,11 @@ class Terms:
         # Without frames a window costs two toggles, so only the holds are on offer.
         self.choices = np.hstack([offered * radio.frames, by_hold])
 
-    def half_window_s(self, spread_s: float, chance: float) -> float:
+    def half_window_s(self, lag: Lag, chance: float) -> float:
         """How early to wake for a packet that comes with this chance, or 0 if it does not pay."""
-        half_s = EARLY_S + self._tuning.window_spreads * spread_s
+        if not self.frames and lag.mean_s < SHORTEST_SWITCHED_LAG_S:
+            return 0
+        half_s = EARLY_S + self._tuning.window_spreads * lag.spread_s
         # The packet ends the window. If none comes, it lasts for one timer at least.
         awake_s = half_s + (1 - chance) * max(half_s, self._timer_s - half_s)
         price_s = self.waking_s + self.awake_price * awake_s

@@ -53,12 +53,15 @@ def test_two_probes_among_stray_traffic_are_met_by_a_radio_that_mostly_dozes(ste
     strays = [Packet(dice.uniform(0, 600), dice.choice(["rx", "tx"]), 300) for _ in range(60)]
     options = {"stdout": subprocess.PIPE}
     with (
-        background(f"{IN_LAN} ping -n -w 600 -i 5 {steered.address}", **options) as first,
-        background(f"{IN_LAN} ping -n -w 600 -i 7.3 {steered.address}", **options) as second,
+        background(f"{IN_LAN} ping -D -n -w 720 -i 5 {steered.address}", **options) as first,
+        background(f"{IN_LAN} ping -D -n -w 720 -i 7.3 {steered.address}", **options) as second,
     ):
+        time.sleep(120)  # To learn them in.
+        start = time.time()
         awake = capture.awake_share_during(play, sorted(strays), [steered])
         output = first.communicate()[0] + second.communicate()[0]
-    times_ms = [float(found) for found in re.findall(r"time=([\d.]+) ms", output)]
+    replies = re.findall(r"\[([\d.]+)\].*time=([\d.]+) ms", output)
+    times_ms = [float(took) for came, took in replies if float(came) > start]
     quick = statistics.fmean(each < 5 for each in times_ms)
     print(f"{quick:.0%} of {len(times_ms)} probes under 5 ms, with the radio awake {awake:.1%}")
     assert quick >= 0.9
