@@ -12,6 +12,7 @@ from tests.standin.machine import Machine
 from wifiadapt.linux import firmware
 from wifiadapt.linux.firmware import Firmware
 from wifiadapt.linux.nl80211 import Nl80211
+from wifiadapt.protocol import ControlError
 
 STOCK = {"pm2_sleep_ret": 2000, "bcn_li_bcn": 0, "bcn_li_dtim": 0, "assoc_listen": 10, "PM": 2}
 ONE_EXPERT = {"hold_times_ms": [300], "polling_times_ms": [100]}
@@ -150,7 +151,8 @@ def test_failing_firmware_is_left_alone(kernel, tmp_path, monkeypatch, fault, wh
 def test_what_a_dead_bus_kept_us_from_restoring_is_restored_on_the_next_link(kernel, tmp_path):
     machine = Machine(kernel, tmp_path, **ONE_EXPERT)
     kernel.fault = lambda name, is_write: refuse(errno.EIO)
-    machine.choose("pause")
+    with pytest.raises(ControlError, match="not yet taken its own settings back"):
+        machine.choose("pause")
     machine.disconnect()
     kernel.fault = lambda name, is_write: None
     machine.connect()

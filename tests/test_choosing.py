@@ -94,7 +94,8 @@ def test_status_shows_an_override_until_it_is_reset(machine):
     machine.choose("adapt")
     machine.choose("awake", interface="wlan0")
     assert "a command overrides the file" in "".join(status_lines(machine.report()))
-    machine.choose("reset", interface="wlan0")
+    with pytest.raises(ControlError, match="every interface remains"):
+        machine.choose("reset", interface="wlan0")
     assert machine.status()["mode"] == "adapt"
     machine.choose("reset")
     machine.start()

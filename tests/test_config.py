@@ -32,6 +32,7 @@ def load(tmp_path, content):
         ("[networks]\nmode = 'awake'", 'such as [networks."Home"]'),
         ("[networks.my.home]\ngamma = 3", 'networks."my".home: unknown key'),
         ("[networks.'']\ngamma = 3", 'such as [networks."Home"]'),
+        ('"[key]" = 1', "unknown key"),
         ("mode = auto", "not valid TOML: Invalid value (at line 1, column 8)"),
         ("gamma = 3".encode("utf-16"), "save it as UTF-8"),
         ("x = " + "[" * 9000, "not valid TOML"),
@@ -48,6 +49,12 @@ def test_a_mistake_names_the_file_the_key_and_what_is_allowed(tmp_path, content,
 
 def test_a_file_from_notepad_reads_the_same(tmp_path):
     assert load(tmp_path, b"\xef\xbb\xbfgamma = 5\r\n") == Config(gamma=5)
+
+
+@pytest.mark.parametrize("name", [".", "/", "/etc"])
+def test_a_folder_is_refused(name):
+    with pytest.raises(ConfigError, match="Is a directory"):
+        load_config(name)
 
 
 def test_a_named_file_must_exist(tmp_path):

@@ -7,11 +7,11 @@ from pathlib import Path
 
 import pytest
 
-from tests.standin.kernel import Kernel, PiKernel
+from tests.standin.kernel import Kernel, PiKernel, refuse
 from tests.standin.machine import PAST_THE_WINDOW_S, Machine
 from wifiadapt.cli import service
 from wifiadapt.cli.status_text import status_lines
-from wifiadapt.config import ConfigError
+from wifiadapt.config import ConfigError, Network
 from wifiadapt.daemon import startup
 from wifiadapt.protocol import ControlError
 
@@ -200,3 +200,61 @@ def test_a_restart_after_a_kill_does_not_take_our_setting_for_the_owners(any_mac
     any_machine.now += 20
     any_machine.start()
     assert (any_machine.status()["state"], any_machine.kernel.power_save) == ("adapting", True)
+
+
+def test_a_script_that_ran_unseen_under_our_precaution_is_not_undone(machine, kernel):
+    restart_with_a_typo(machine)
+    machine.disconnect()
+    machine.connect()
+    machine.run(10)
+    kernel.switch(False)
+    machine.reload()
+    assert machine.awake_share(1000) == 1
+
+
+@pytest.mark.parametrize(("everywhere", "here"), [("pause", "awake"), ("auto", "pause")])
+def test_a_bad_configuration_keeps_a_networks_own_mode(kernel, tmp_path, everywhere, here):
+    machine = Machine(kernel, tmp_path, mode=everywhere, networks={"home": Network(mode=here)})
+    restart_with_a_typo(machine)
+    assert (machine.status()["mode"], kernel.power_save) == (here, here == "pause")
+
+
+@pytest.mark.parametrize("text", ["{", '{"choices": [{"mode": "awake", "until": NaN}]}'])
+def test_a_lost_state_file_is_named_for_as_long_as_it_keeps_the_radio_awake(kernel, tmp_path, text):
+    (tmp_path / "state.json").write_text(text)
+    machine = Machine(kernel, tmp_path, mode="pause")
+    machine.start()
+    assert "damaged" in machine.report()["problems"][0]
+    assert machine.choose("reset")["problems"] == []
+
+
+def test_a_command_fails_if_a_station_could_not_be_opened(machine, kernel):
+    kernel.on_request = lambda command: command == 62 and refuse(errno.EIO)
+    machine.start()
+    with pytest.raises(ControlError, match="wlan0: left alone"):
+        machine.choose("awake")
+
+
+@pytest.mark.parametrize("obstacle", ["a dead bus", "an outside change"])
+def test_a_pause_restores_the_firmware_in_the_end(tmp_path, obstacle):
+    machine = Machine(kernel := PiKernel(), tmp_path, polling_times_ms=[100])
+    machine.run(30, ping_every=1)
+    if obstacle == "a dead bus":
+        kernel.fault = lambda name, is_write: refuse(errno.EIO)
+        with pytest.raises(ControlError, match="firmware"):
+            machine.choose("pause")
+    else:
+        kernel.switch(False)
+        machine.choose("pause")
+    kernel.fault = lambda name, is_write: None
+    machine.run(100)
+    assert (kernel.variables["bcn_li_bcn"], kernel.timer_s) == (0, 2)
+    assert machine.report()["problems"] == []
+
+
+def test_odd_names_and_timers_crash_nothing(tmp_path):
+    kernel = PiKernel(default_timer_ms=10, name=os.fsdecode(b"wl\xe9n0"))
+    machine = Machine(kernel, tmp_path, mode="adapt", vendor_controls=False)
+    machine.run(4000, ping_every=9)
+    machine.stop()
+    assert (tmp_path / "history.json").exists()

@@ -211,3 +211,13 @@ def test_an_off_survives_a_kill_that_came_before_it_was_noticed(machine, kernel)
     kernel.switch(False)
     machine.start()
     assert (machine.status()["state"], kernel.power_save) == ("left_alone", False)
+
+
+def test_the_toggle_cap_does_not_keep_the_switch_from_its_owner(kernel, tmp_path):
+    machine = Machine(kernel, tmp_path, on_mains="adapt")
+    machine.run(PAST_THE_WINDOW_S)
+    for _ in range(16):
+        machine.ask("hold", seconds=1)
+        machine.run(1.5)
+    machine.plug(True)
+    assert_off_is_honoured(machine)

@@ -96,6 +96,8 @@ def with_gamma(config: Config, gamma: float) -> Config:
 
 def config_files(path: Path | None) -> list[Path]:
     """A file, by default the service's if it exists, and then the drop-ins beside it."""
+    if path and not path.stem:
+        raise ConfigError(f"{path}: Is a directory")
     folder = (path or DEFAULT_PATH).with_suffix(".d")
     try:
         first = [path] if path else [DEFAULT_PATH] * DEFAULT_PATH.exists()
@@ -165,7 +167,9 @@ def _validated(table: dict[str, Any], source: object) -> Config:
 
 
 def _explain(mistake: ErrorDetails) -> str:
-    names = tuple(part for part in mistake["loc"] if isinstance(part, str) and part != "[key]")
+    names = tuple(part for part in mistake["loc"] if isinstance(part, str))
+    if names[0] == "networks" and names[2:] == ("[key]",):  # pydantic's word for a bad name
+        names = names[:2]
     key, value = spelled(names), mistake["input"]
     if names[0] == "networks" and len(names) == 2:
         names = names[:1]

@@ -4,6 +4,7 @@ It checks requests as net/wireless/nl80211.c and brcmfmac's vendor.c do, and has
 """
 
 import errno
+import os
 import socket
 import struct
 from collections import deque
@@ -168,7 +169,10 @@ class Kernel:
             return self._wiphy(split=174 in attributes)
         if command == 5:
             ssid = attribute(52, self.ssid) if self.connected else b""
-            facts = attribute(4, self.name.encode() + b"\0"), attribute(153, struct.pack("Q", WDEV))
+            facts = (
+                attribute(4, os.fsencode(self.name) + b"\0"),
+                attribute(153, struct.pack("Q", WDEV)),
+            )
             reply = generic(
                 7, u32(3, self.ifindex), u32(1, 0), u32(5, self.iftype or 0), *facts, ssid
             )

@@ -6,21 +6,15 @@ import signal
 from typing import Any
 
 from wifiadapt.cli.common import Failure, complain, show, span
+from wifiadapt.cli.status import ask_service
 from wifiadapt.cli.status_text import mode_text, profile_text
 from wifiadapt.protocol import ControlError, ask
-
-
-def _ask(command: str, **arguments: object) -> Any:
-    try:
-        return ask(command, **arguments)
-    except ControlError as error:
-        raise Failure(error) from error
 
 
 def mode(arguments: argparse.Namespace) -> None:
     if arguments.mode == "reset" and arguments.seconds:
         raise Failure("reset takes no --for", 2)
-    report = _ask(
+    report = ask_service(
         "mode", mode=arguments.mode, interface=arguments.interface, seconds=arguments.seconds
     )
     lines = [
@@ -30,7 +24,11 @@ def mode(arguments: argparse.Namespace) -> None:
 
 
 def profile(arguments: argparse.Namespace) -> None:
-    report = _ask("profile", profile=arguments.profile) if arguments.profile else _ask("status")
+    report = (
+        ask_service("profile", profile=arguments.profile)
+        if arguments.profile
+        else ask_service("status")
+    )
     lines = [f"{each['name']}: {profile_text(each)}" for each in report["interfaces"]]
     show(lines or [profile_text(report)])
 
@@ -52,7 +50,7 @@ def hold(arguments: argparse.Namespace) -> None:
         examples = "wifiadaptctl hold --for 1h, or wifiadaptctl hold -- ssh host"
         raise Failure(f"name either a time or a command, as in: {examples}", 2)
     if arguments.seconds:
-        if doubts := doubts_about_hold(_ask("hold", seconds=arguments.seconds)):
+        if doubts := doubts_about_hold(ask_service("hold", seconds=arguments.seconds)):
             raise Failure("; ".join(doubts))
         show(
             [f"staying awake for {span(arguments.seconds)}; to end it: wifiadaptctl hold --for 1s"]

@@ -17,7 +17,7 @@ _COUNTERS = {
     "paused_s": ("paused_seconds", "Time connected in mode pause."),
     "toggles": ("toggles", "Times that the service let the radio doze or stopped it."),
     "frames": ("frames", "Frames sent to keep the radio awake."),
-    "drops": ("drops", "Links lost while the radio dozed."),
+    "drops": ("drops", "Links lost by no known intent."),
     "outside_changes": ("outside_changes", "Changes of power save by other programs."),
 }
 _ESTIMATES = {

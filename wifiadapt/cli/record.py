@@ -67,7 +67,13 @@ def _hold_awake(nl80211: Nl80211, station: Station, sensor: Sensor, stack: ExitS
     with suppress(OSError):
         try:
             # Without the traffic socket, the service's frames could not be told from traffic.
-            doubts = doubts_about_hold(ask("hold", frameless=not sensor.traffic))
+            report = ask("hold", frameless=not sensor.traffic)
+            doubts = doubts_about_hold(report)
+            if any(
+                each["owners_window_s"] and each["means"] == "switch"
+                for each in report["interfaces"]
+            ):
+                complain("so soon after connecting, the radio will stay awake until it reconnects")
         except ControlError as error:
             if os.geteuid() == 0:
                 # Through the undo log, so that the service puts it right even after a kill.

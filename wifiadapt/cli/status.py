@@ -17,11 +17,11 @@ _NOT_RUNNING = 3
 _AS_ASKED = {"adapting", "awake", "settling", "trial", "waiting", "paused"}
 
 
-def ask_service(command: str) -> Any:
+def ask_service(command: str, **arguments: object) -> Any:
     try:
-        return ask(command)
+        return ask(command, **arguments)
     except ControlError as error:
-        raise Failure(error, _NOT_RUNNING) from error
+        raise Failure(error, 1 if arguments else _NOT_RUNNING) from error
 
 
 def status(arguments: argparse.Namespace) -> None:

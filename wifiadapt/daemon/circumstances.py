@@ -37,6 +37,8 @@ class Circumstances:
             )
             if mode
         )
+        if choice.in_place_of if choice else not self.has_config:
+            mode_from = "precaution"
         profile_from, profile = self.profile(network)
         gamma = config.gamma_of(profile, network)
         return Orders(

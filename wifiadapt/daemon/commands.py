@@ -10,7 +10,7 @@ from wifiadapt.daemon.circumstances import Circumstances
 from wifiadapt.daemon.control import ControlServer, Peer, Request
 from wifiadapt.daemon.holds import Holds
 from wifiadapt.daemon.memory import Choice
-from wifiadapt.daemon.stations import Stations
+from wifiadapt.daemon.stations import NO_POWER_SAVE, Stations
 from wifiadapt.daemon.status import OwnCost, report, status
 from wifiadapt.daemon.trial import Trials
 from wifiadapt.daemon.waiting import Waiter
@@ -111,8 +111,16 @@ class Commands:
             for each in chosen
             if each.steering.verdict.state is State.UNSUPPORTED
         ]
+        if not request.interface:
+            failures += [why for why in self._stations.refused.values() if NO_POWER_SAVE not in why]
+        if self._stations.unlisted:
+            failures.append(self._stations.unlisted)
+        if request.mode == "reset" and any(
+            each.steering.orders.mode_from == "command" for each in chosen
+        ):
+            failures.append("a mode for every interface remains; to end it, leave out --interface")
         if failures:
-            raise ControlError(f"the {request.command} is set, but: {'; '.join(failures)}")
+            raise ControlError(f"noted, but: {'; '.join(failures)}")
 
     def _remember(self, request: Request, device: str | None, now: float) -> None:
         """Choosing what the file says for every network hands control back to the file."""

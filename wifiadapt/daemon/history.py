@@ -11,6 +11,7 @@ from pydantic import AfterValidator, BaseModel, ValidationError
 from wifiadapt.daemon.storage import replace_file
 from wifiadapt.linux import clock
 from wifiadapt.policy.totals import HISTORY_DAYS, Figures
+from wifiadapt.protocol import printable
 
 log = logging.getLogger(__name__)
 
@@ -65,6 +66,7 @@ class History:
     def record(self, device: str, name: str, figures: Figures, now: float) -> None:
         if not any(figures.values()):
             return
+        name = printable(name)  # the kernel allows bytes that JSON does not
         known = self.devices.pop(device, None) or Device(name=name)
         known.name, self.devices[device] = name, known
         self.devices = dict(list(self.devices.items())[-MAX_DEVICES:])

@@ -5,9 +5,9 @@ import math
 from pathlib import Path
 from typing import Literal
 
-from pydantic import BaseModel, ValidationError
+from pydantic import BaseModel, ConfigDict, ValidationError
 
-from wifiadapt.config import Config
+from wifiadapt.config import Config, Network
 from wifiadapt.daemon.history import History
 from wifiadapt.daemon.storage import replace_file
 from wifiadapt.names import Mode, ProfileWish
@@ -18,13 +18,20 @@ log = logging.getLogger(__name__)
 MAX_NETWORKS = 64
 
 
-class Choice(BaseModel):
+class _Stored(BaseModel):
+    model_config = ConfigDict(allow_inf_nan=False)
+
+
+class Choice(_Stored):
     """One `wifiadaptctl mode` command."""
 
     mode: Mode
     interface: str | None = None  # its name at the time
     device: str | None = None  # its lasting id, once an interface of that name has been seen
     until: float | None = None
+    in_place_of: str | None = (
+        None  # what was wrong with the file, if this stands in for its choices
+    )
 
     @property
     def ends(self) -> float:
@@ -35,13 +42,14 @@ class Choice(BaseModel):
 
 
 class _LeftAlone(BaseModel):
-    """What the last good configuration kept us away from."""
+    """Where the last good configuration kept us away, or kept the radio awake."""
 
     paused: bool = False
     all_but: list[str] = []
+    networks: dict[str, Network] = {}
 
 
-class _File(BaseModel):
+class _File(_Stored):
     """Times count from the boot named here, since a Pi's wall clock can be anywhere."""
 
     version: Literal[1] = 1
@@ -58,7 +66,6 @@ class Memory:
 
     def __init__(self, path: Path | None, boot_id: str, now: float) -> None:
         self._path = path
-        self._unusable: str | None = None
         self._unsaved: str | None = None
         self._keep_old_as: Path | None = None
         self._file = self._load(path) if path else _File()
@@ -69,7 +76,12 @@ class Memory:
 
     @property
     def problems(self) -> list[str]:
-        return [problem for problem in (self._unusable, self._unsaved) if problem]
+        lost = [
+            f"{each.in_place_of}, so staying awake until `wifiadaptctl mode` is run"
+            for each in self._file.choices
+            if each.in_place_of
+        ]
+        return [*lost, self._unsaved] if self._unsaved else lost
 
     @property
     def profile(self) -> ProfileWish | None:
@@ -85,7 +97,6 @@ class Memory:
         file = self._file
         file.choices = [each for each in file.choices if device and each.device != device]
         self.choose_profile(file.profile if device else None, now)
-        self._unusable = None
 
     def choice_for(self, device: str, now: float) -> Choice | None:
         """The newest choice that applies."""
@@ -112,18 +123,24 @@ class Memory:
         if not (configured and choice == Choice(mode=configured)):
             choices.append(choice)
         self._save(now)
-        self._unusable = None
 
     def note_config(self, config: Config, now: float) -> None:
-        left_alone = _LeftAlone(paused=config.mode == "pause", all_but=config.interfaces)
+        networks = {
+            name: Network(mode="pause" if each.mode == "pause" else "awake")
+            for name, each in config.networks.items()
+            if each.mode
+        }
+        paused = config.mode == "pause"
+        left_alone = _LeftAlone(paused=paused, all_but=config.interfaces, networks=networks)
         if left_alone != self._file.left_alone:
             self._file.left_alone = left_alone
             self._save(now)
 
     def safe_config(self) -> Config:
         """For a file that cannot be read, which may have said that a radio must not doze."""
-        paused, names = self._file.left_alone.paused, self._file.left_alone.all_but
-        safe = {"mode": "pause" if paused else "awake", "interfaces": names}
+        known = self._file.left_alone
+        mode = "pause" if known.paused else "awake"
+        safe = {"mode": mode, "interfaces": known.all_but, "networks": known.networks}
         return Config(vendor_controls=False).model_copy(update=safe)
 
     def checkpoint(self, now: float) -> None:
@@ -174,8 +191,7 @@ class Memory:
             fault = (
                 f"cannot be read ({error.strerror})" if isinstance(error, OSError) else "is damaged"
             )
-        self._unusable = f"{path} {fault}, so staying awake until `wifiadaptctl mode` is run"
         self._keep_old_as = path.with_suffix(".damaged")
-        log.error("%s; it will be kept as %s", self._unusable, self._keep_old_as)
+        log.error("%s %s, so staying awake; it will be kept as %s", path, fault, self._keep_old_as)
         # The lost choice may have been "awake" on a radio that must not doze.
-        return _File(choices=[Choice(mode="awake")])
+        return _File(choices=[Choice(mode="awake", in_place_of=f"{path} {fault}")])

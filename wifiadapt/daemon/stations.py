@@ -14,6 +14,8 @@ from wifiadapt.policy.breaker import Ending
 
 log = logging.getLogger(__name__)
 
+NO_POWER_SAVE = "its driver has no power save"
+
 
 class Stations:
     def __init__(self, platform: Platform, waiter: Waiter, shared: Circumstances) -> None:
@@ -25,6 +27,7 @@ class Stations:
         self._events: WifiEvents | None = None
         self._waiting_logged = False
         self.incomplete = False  # the last scan failed, so it is worth another
+        self.unlisted: str | None = None  # why, if it could not even list them
         self._first_names: dict[int, str] = {}  # by wdev: a rename takes no station off the list
         self._names = platform.name_events()
         waiter.watch(self._names.socket.fileno(), self._on_name_events)
@@ -39,11 +42,12 @@ class Stations:
                 self._listen()
             present = self._listed(self._platform.stations())
         except OSError as error:
+            self.unlisted = f"cannot list the Wi-Fi interfaces: {error.strerror}"
             if not self.incomplete:
-                log.warning("cannot list the Wi-Fi interfaces: %s", error.strerror)
+                log.warning("%s", self.unlisted)
             self.incomplete = True
             return
-        self.incomplete = False
+        self.incomplete, self.unlisted = False, None
         self.refused = {ifindex: why for ifindex, why in self.refused.items() if ifindex in present}
         for ifindex in self._by_index.keys() - present.keys():
             log.info("%s: gone, or no longer a station to steer", self._by_index[ifindex].name)
@@ -103,7 +107,7 @@ class Stations:
             vanished = error.errno in (errno.ENOENT, errno.ENODEV, errno.ENXIO)
             if not vanished and station.ifindex not in self.refused:
                 unsupported = error.errno == errno.EOPNOTSUPP
-                cause = "its driver has no power save" if unsupported else error.strerror
+                cause = NO_POWER_SAVE if unsupported else error.strerror
                 self.refused[station.ifindex] = f"{station.name}: left alone: {cause}"
                 log.warning("%s", self.refused[station.ifindex])
             return

@@ -6,11 +6,12 @@ import time
 import psutil
 
 from wifiadapt import __version__
-from wifiadapt.config import Network
+from wifiadapt.config import Config, Network
 from wifiadapt.daemon.circumstances import Circumstances
 from wifiadapt.daemon.history import History, local_date
 from wifiadapt.daemon.interface import Interface
 from wifiadapt.daemon.stations import Stations
+from wifiadapt.names import Profile
 from wifiadapt.policy.limits import FRAMES_PER_SECOND, TUNINGS_PER_MINUTE
 from wifiadapt.policy.modes import State
 from wifiadapt.policy.prices import cheapest_means
@@ -55,7 +56,7 @@ def status(
     return {
         "version": __version__,
         "loss": config.loss,
-        "gamma": config.paper.gamma if config.loss == "paper" else config.gamma_of(profile),
+        "gamma": _gamma(config, profile),
         "profile": profile,
         "profile_from": profile_from,
         "daemon": cost.report(now),
@@ -122,7 +123,7 @@ def _describe(interface: Interface, now: float) -> object:
         "kept_awake_for_s": _left_s(orders.hold_ends, now),
         "profile": orders.profile,
         "profile_from": orders.profile_from,
-        "gamma": config.paper.gamma if config.loss == "paper" else config.gamma,
+        "gamma": _gamma(config, "balanced"),  # already the profile's
         "state": verdict.state,
         "reason": decision.reason,
         "override": verdict.override,
@@ -167,6 +168,10 @@ def _describe(interface: Interface, now: float) -> object:
     }
 
 
+def _gamma(config: Config, profile: Profile) -> float:
+    return config.paper.gamma if config.loss == "paper" else config.gamma_of(profile)
+
+
 def _left_s(time: float, now: float) -> float | None:
     return round(time - now, 1) if time < NEVER else None
 
@@ -178,6 +183,8 @@ def _hint(interface: Interface) -> str | None:
         return verdict.hint
     if orders.mode == "auto":
         return f"{verdict.override} --interface {shlex.quote(interface.name)}"
+    if orders.mode_from == "precaution":
+        return "mend the problem named above"
     if orders.mode_from == "command":
         return "sudo wifiadaptctl mode reset"
     return "remove the mode from the configuration; `wifiadaptctl check-config` shows where"

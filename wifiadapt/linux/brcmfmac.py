@@ -42,6 +42,12 @@ class Brcmfmac(Switch):
             self.reported.firmware_awake and MODE not in self._undo.values
         )
 
+    @property
+    def problem(self) -> str | None:
+        if self._failure and self._undo.values.keys() & VARIABLES:
+            return f"{self._station.name}: the firmware has not yet taken its own settings back"
+        return super().problem
+
     def take_link(self, link: Link, vendor_controls: bool) -> None:
         self.radio = self.radio.on_link(link.beacon_s, link.dtim).without_vendor_controls()
         self._values.clear()
@@ -60,7 +66,7 @@ class Brcmfmac(Switch):
     def audit(self) -> None:
         if self.radio.tunable:
             self._guarded(self._read_all)
-        elif self._failure in _PASSING_ERRORS:
+        elif self._failure:
             self._put_back()
 
     def apply(self, setting: Setting) -> None:

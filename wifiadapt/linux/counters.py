@@ -29,7 +29,7 @@ class Counters:
             self._files = files.pop_all()
 
     def advance(self, sent: bool) -> Counts:
-        """Each one's growth since it was last read. A counter that wrapped or was reset did not grow."""
+        """Each one's growth since it was last read. One that wrapped or was reset did not grow."""
         rx_packets, tx_packets = self._growth(2), self._growth(3) if sent else 0
         # Each read is a call into the driver, and bytes do not move without packets.
         rx_bytes = self._growth(0) if rx_packets else 0

@@ -21,6 +21,7 @@ class Association:
         self.link: Link | None = None
         self.read_at = NEVER  # when to read the link again; until then it is settling
         self.window_ends = now + OWNERS_WINDOW_S
+        self.scripts_end = OWNERS_WINDOW_S  # the same, but a restart of the service runs no scripts
         self.blinded = False  # we have had the switch off within the window, on this link
         self._began_at, self._resumed_at = now, -NEVER
         self._lost: LostLink | None = None
@@ -34,7 +35,7 @@ class Association:
             self._breakers.setdefault(self.link.ssid, Breaker()).note_deafness(now)
 
     def open_window(self, now: float) -> None:
-        self.window_ends = now + OWNERS_WINDOW_S
+        self.window_ends = self.scripts_end = now + OWNERS_WINDOW_S
 
     def read_soon(self, now: float) -> None:
         """Have the link read at once, unless it is still settling."""

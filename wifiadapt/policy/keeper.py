@@ -83,7 +83,8 @@ class Keeper:
 
         before = self.awake.setting
         # Dozing needs a second toggle to wake with. Waking is never refused.
-        if not before.dozes and (free_at := self._toggles.free_at(2)) > now:
+        owed = not (before.power_save or may_switch)  # the switch, to its owner
+        if not (before.dozes or owed) and (free_at := self._toggles.free_at(2)) > now:
             reason = f"no change for now: the cap is {TOGGLES_PER_MINUTE} toggles a minute"
             return self.outright(_OUTRIGHT[before.power_save], reason, free_at)
         hold_ends = flow.last_packet + min(plan.hold_s, SILENT_AFTER_S)

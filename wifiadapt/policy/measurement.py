@@ -12,8 +12,7 @@ from wifiadapt.policy import arrivals
 from wifiadapt.policy.arrivals import ON_BEACON, SCATTERED, TIMERS_S, Floats
 from wifiadapt.policy.awake import Wakefulness
 from wifiadapt.policy.hardware import USUAL_TIMER_S, Radio
-from wifiadapt.policy.limits import FRAMES_PER_SECOND
-from wifiadapt.policy.prices import FRAME_MARGIN_S
+from wifiadapt.policy.prices import SHORTEST_FRAMED_TIMER_S
 from wifiadapt.policy.types import NEVER, Packet
 
 _SHORTEST_SILENCE_S = 0.02
@@ -33,7 +32,6 @@ _UNLIKELY, _RULED_OUT = 6, 15
 # No account falls further behind than this, so that a radio which changes is followed.
 _FURTHEST_BEHIND = 40
 _WIDEST_BRACKET = 1.4
-_SHORTEST_FRAMED_TIMER_S = 1 / FRAMES_PER_SECOND + FRAME_MARGIN_S
 _NEVER_DOZES_S = 1800.0
 
 # The columns of a sample.
@@ -154,9 +152,9 @@ class Measurement:
 def _conclude(accounts: Floats, earlier_timer_s: float | None) -> Findings:
     without_frames, with_frames = accounts.max(axis=1) > -_RULED_OUT
     frames_work = None
-    if not with_frames[TIMERS_S >= _SHORTEST_FRAMED_TIMER_S].any():
+    if not with_frames[TIMERS_S >= SHORTEST_FRAMED_TIMER_S].any():
         frames_work = False
-    elif not (without_frames.any() or with_frames[TIMERS_S < _SHORTEST_FRAMED_TIMER_S / 1.5].any()):
+    elif not (without_frames.any() or with_frames[TIMERS_S < SHORTEST_FRAMED_TIMER_S / 1.5].any()):
         frames_work = True
 
     if_fixed, if_obeyed = accounts.max(axis=0)

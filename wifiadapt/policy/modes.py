@@ -25,7 +25,7 @@ class Orders(NamedTuple):
     frameless: bool = False  # a holder reads the counters, and would take our frames for traffic
     on_mains: bool = False
     trial: Trial | None = None  # what `wifiadaptctl verify` is trying
-    # For status: "command", "network" or "file", and for a profile also "desktop" or "default".
+    # "command", "network" or "file". A mode also: "precaution". A profile: "desktop", "default".
     mode_from: str = "file"
     profile: str = "balanced"
     profile_from: str = "default"

@@ -3,6 +3,7 @@
 from functools import lru_cache
 
 from wifiadapt.policy.hardware import Radio
+from wifiadapt.policy.limits import FRAMES_PER_SECOND
 from wifiadapt.policy.types import Means
 
 # The score's prices: each wake of the service, and each frame, toggle or firmware write on top.
@@ -10,6 +11,8 @@ WAKE_S = 0.005
 ACTION_S = 0.005
 # A frame goes this long before the timer ends: a kernel tick at 250 Hz, and a late wake.
 FRAME_MARGIN_S = 0.01
+# Under a shorter timer, the frames that the cap allows would leave gaps.
+SHORTEST_FRAMED_TIMER_S = 1 / FRAMES_PER_SECOND + FRAME_MARGIN_S
 # While we have the switch off, the kernel drops the owner's own "off" unseen. At this price no hold
 # of up to 13 s takes it where frames work.
 BLINDNESS_S = 1.5
@@ -19,7 +22,7 @@ WEAR_S = 0.3
 
 def frames_share(timer_s: float) -> float:
     """What frames add to the price of each second awake."""
-    return (WAKE_S + ACTION_S) / (timer_s - FRAME_MARGIN_S)
+    return (WAKE_S + ACTION_S) / (max(timer_s, SHORTEST_FRAMED_TIMER_S) - FRAME_MARGIN_S)
 
 
 def upkeep_s(radio: Radio, means: Means, awake_s: float) -> float:

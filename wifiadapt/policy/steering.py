@@ -17,6 +17,7 @@ from wifiadapt.policy.instruments import TRIAL_NOTICE_S, Instruments
 from wifiadapt.policy.keeper import Keeper
 from wifiadapt.policy.modes import Facts, Orders, State, Verdict
 from wifiadapt.policy.paper_loss import PaperPolicy
+from wifiadapt.policy.prices import SHORTEST_FRAMED_TIMER_S
 from wifiadapt.policy.radio_loss import RadioPolicy
 from wifiadapt.policy.totals import Totals
 from wifiadapt.policy.types import NEVER, Decision, Link, Means, Observation, Reports, Setting
@@ -65,6 +66,7 @@ class Steering:
         self._verdict_lapses_at = now
         self._checked_at = self._audited_at = now
         self._failure = (modes.DISCONNECTED, -NEVER)  # and until when we stand back
+        self._restore_owed = False
         self._frames_failed = 0
         self._frames_useless = False  # for the breaker: the link dropped in spite of them
         self._turned_off_on: str | None = None  # a network's name
@@ -81,8 +83,8 @@ class Steering:
         return now - self._checked_at >= CHECK_AFTER_S
 
     def audit_due(self, now: float) -> bool:
-        ours = self.verdict.state in (State.ADAPTING, State.AWAKE)
-        return ours and now - self._audited_at >= AUDIT_AFTER_S
+        settled = self.link is not None and self.association.read_at == NEVER
+        return settled and now - self._audited_at >= AUDIT_AFTER_S
 
     def take_orders(self, orders: Orders, now: float) -> None:
         if orders.on_mains != self.orders.on_mains:
@@ -186,8 +188,10 @@ class Steering:
         if reported != awake.setting or reported != decision.setting or self._frames_failed:
             self.totals.tally.toggles += reported.dozes != awake.setting.dozes
             self._follow_reports(now, ours=True)
-        if decision.means is Means.SWITCH and self.in_owners_window(now):
-            self.association.blinded |= self.verdict.state is State.AWAKE
+        self._restore_owed &= decision.setting is not None
+        if decision.means is Means.SWITCH and self.verdict.state is State.AWAKE:
+            forced = self.orders.mode_from == "precaution" and now < self.association.scripts_end
+            self.association.blinded |= forced or self.in_owners_window(now)
         return awake.radio != radio
 
     def _measure(self, instruments: Instruments, observation: Observation) -> None:
@@ -208,7 +212,8 @@ class Steering:
             # Only the switch is given back, since the owner's scripts run now.
             hidden = self.in_owners_window(now) and self._reports.found
             return reported._replace(power_save=True) if hidden else reported
-        return reported if state in (earlier.state, State.UNSUPPORTED) else None
+        self._restore_owed |= state is not earlier.state
+        return None if self._restore_owed and state is not State.UNSUPPORTED else reported
 
     def _reconsider(self, retry: bool = False) -> None:
         self._verdict_lapses_at = -NEVER
@@ -222,6 +227,7 @@ class Steering:
             if reported.dozes != awake.setting.dozes:
                 self.instruments.measurement.restart_silence(now)
         distrusted = self._frames_useless and now < self.association.breaker.awake_until
+        distrusted |= radio.longest_timer_s < SHORTEST_FRAMED_TIMER_S
         failing = distrusted or self._frames_failed >= FRAME_FAILURES
         if failing or self.orders.frameless or (self.link and not self.link.bssid):
             radio = replace(radio, frames=False)

@@ -27,9 +27,8 @@ def test_it_finds_a_longer_timer(station, service):
 
 def test_a_radio_that_our_frames_never_reach_is_held_by_the_switch(steered, service):
     run(f"tc qdisc add dev {steered.name} clsact")
-    run(
-        f"tc filter add dev {steered.name} egress protocol 0x88b5 matchall action mirred egress redirect dev lo"
-    )
+    swallow = "matchall action mirred egress redirect dev lo"
+    run(f"tc filter add dev {steered.name} egress protocol 0x88b5 {swallow}")
     with pinging(steered, interval_s=0.7):
         time.sleep(420)
     assert service.interface(steered)["measured"]["frames_work"] is False
