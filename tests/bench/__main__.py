@@ -30,23 +30,30 @@ def lab(traces, out):
         subprocess.run([sys.executable, "-m", "tests.lab", "--measure", *words], check=True)
 
 
+def traces_in(folder):
+    traces = sorted(Path(folder).glob("*.csv"))
+    if not traces:
+        raise argparse.ArgumentTypeError(f"{folder} holds no .csv file")
+    return traces
+
+
+# Each with the sets of traces that it takes.
 PARTS = {
-    "corpus": corpus.main,
-    "tuning": tuning.main,
-    "speed": speed.main,
-    "own-cost": own_cost.main,
-    "paper": paper,
-    "lab": lab,
+    "corpus": (corpus.main, "long", "short"),
+    "tuning": (tuning.main, "long", "short"),
+    "speed": (speed.main, "short"),
+    "own-cost": (own_cost.main, "long"),
+    "paper": (paper, "short"),
+    "lab": (lab, "short"),
 }
 
 parser = argparse.ArgumentParser(prog="python -m tests.bench", description=__doc__)
-parser.add_argument("traces", type=Path, help="a folder of packet traces named CLASS-*.csv")
+parser.add_argument("long", type=traces_in, help="a folder of long packet traces, CLASS-*.csv")
+parser.add_argument("short", type=traces_in, help="the same, of traces that last minutes")
 parser.add_argument("--only", choices=PARTS, action="append")
 parser.add_argument("--out", type=Path, default=Path("build/bench"), help="where pictures go")
 arguments = parser.parse_args()
-traces = sorted(arguments.traces.glob("*.csv"))
-if not traces:
-    parser.error(f"{arguments.traces} holds no .csv file")
 arguments.out.mkdir(parents=True, exist_ok=True)
 for name in arguments.only or PARTS:
-    PARTS[name](traces, arguments.out)
+    run, *sets = PARTS[name]
+    run(*(getattr(arguments, each) for each in sets), arguments.out)

@@ -1,109 +1,172 @@
 """Energy and waiting of each policy on the traces, by the model."""
 
+from dataclasses import replace
+from functools import cache, partial
+from unittest.mock import patch
+
 from tests.bench.tables import table
 from tests.commands import ctl
 from wifiadapt.config import Config
-from wifiadapt.policy.controller import Controller
-from wifiadapt.policy.hardware import HARDWARE_NAMES, modelled_radio
-from wifiadapt.replay.baselines import HINDSIGHT_HOLDS_S, FixedHold
-from wifiadapt.replay.evaluation import contenders, evaluate, gamma_sweep
+from wifiadapt.policy import polling, terms
+from wifiadapt.policy.experts import Experts
+from wifiadapt.policy.hardware import HARDWARE_NAMES, NEWER_TIMER_S, modelled_radio
+from wifiadapt.policy.radio_loss import RadioPolicy
+from wifiadapt.policy.tuning import Tuning
+from wifiadapt.replay.baselines import HINDSIGHT_HOLDS_S, Stock, fixed_hold
+from wifiadapt.replay.evaluation import contenders, evaluate
 from wifiadapt.replay.recording import open_recording
 from wifiadapt.replay.score import corpus_scores, traffic_class
+from wifiadapt.replay.simulation import Steered
 
-COLUMNS = ["cost", "energy", "waiting, ms/s"]
-THRIFTY_CLASSES = ("idle", "iot", "stream")
+RADIOS = [modelled_radio(hardware, dtim=2) for hardware in HARDWARE_NAMES]
+NAMES = [f"`{hardware}`" for hardware in HARDWARE_NAMES]
+GAMMAS = (1, 3, 10, 30, 100, 300, 1000, 3000, 10_000)
 
 
-def score(traces, hardware, make_contenders, dtim=2):
-    radio = modelled_radio(hardware, dtim)
+def score(traces, radio, make_contenders):
     return [
         (path.name, evaluate(open_recording(path), radio, make_contenders).scores)
         for path in traces
     ]
 
 
-def cells(each):
-    return [f"{each.cost:.3f}", f"{each.energy:.3f}", f"{each.waiting_ms_per_s:.2f}"]
+@cache
+def mean(traces, radio, make=Steered, gamma=30):
+    """Of one contender, which is made from settings and a radio."""
+    by_file = score(traces, radio, lambda radio: {"it": [make(Config(gamma=gamma), radio)]})
+    return corpus_scores(by_file)["it"]
+
+
+@cache
+def fixed_holds(traces, radio):
+    def make(radio):
+        return {
+            f"{hold_s} s, {beacons} beacons": [fixed_hold(radio, hold_s, beacons)]
+            for hold_s in HINDSIGHT_HOLDS_S
+            for beacons in radio.reachable_beacons(skip_dtim=False)
+        }
+
+    return corpus_scores(score(traces, radio, make))
+
+
+def stock(config, radio):
+    return Stock(power_save=True)
 
 
 def brief(each):
-    return "{} ({}, {})".format(*cells(each))
+    return f"{each.cost:.3f} ({each.energy:.3f}, {each.waiting_ms_per_s:.2f})"
 
 
-def of_classes(by_file, *classes):
-    chosen = [row for row in by_file if traffic_class(row[0]) in classes]
-    return corpus_scores(chosen) if chosen else None
-
-
-def fixed_holds(radio):
-    return {
-        f"{hold_s} s, {beacons} beacons": [Controller(FixedHold(radio, hold_s, beacons))]
-        for hold_s in HINDSIGHT_HOLDS_S
-        for beacons in radio.reachable_beacons(skip_dtim=False)
-    }
-
-
-def print_policies(traces, hardware):
-    by_file = score(traces, hardware, lambda radio: contenders(Config(), radio, rivals=True))
+def print_policies(title, traces):
+    by_radio = [score(traces, each, partial(contenders, Config(), rivals=True)) for each in RADIOS]
+    means = [corpus_scores(by_file) for by_file in by_radio]
     rows = [
-        [f"`{name}`", *cells(each), f"{each.toggles_per_min:.1f}", f"{each.wakes_per_s:.2f}"]
-        for name, each in corpus_scores(by_file).items()
+        [f"`{name}`", *(brief(each[name]) if name in each else "" for each in means)]
+        for name in means[-1]
     ]
-    table(f"`{hardware}`, DTIM 2", ["Policy", *COLUMNS, "toggles/min", "wakes/s"], rows)
+    for label, field, style in (
+        ("wakes a second", "wakes_per_s", ".2f"),
+        ("frames a minute", "frames_per_min", ".0f"),
+        ("toggles a minute", "toggles_per_min", ".1f"),
+    ):
+        rows.append([label, *(format(getattr(each["wifiadapt"], field), style) for each in means)])
+    table(title, ["Policy", *NAMES], rows)
 
-    holds = corpus_scores(score(traces, hardware, fixed_holds))
-    print("Best single hold:", min(holds, key=lambda name: holds[name].cost))
-    pairs = {
-        file: (scores["wifiadapt"].cost, min(scores["on"].cost, scores["off"].cost))
-        for file, scores in by_file
-    }
-    for allowance in (0, 0.03):
+    for name, radio, by_file in zip(NAMES, RADIOS, by_radio, strict=True):
+        holds = fixed_holds(traces, radio)
+        print(name, "best single hold:", min(holds, key=lambda hold: holds[hold].cost))
         ratio, file = max(
-            ((ours - allowance) / stock, file) for file, (ours, stock) in pairs.items()
+            ((scores["wifiadapt"].cost - 0.01) / min(scores["on"].cost, 1), file)
+            for file, scores in by_file
         )
-        print(
-            f"Worst trace against the better of on and off, less {allowance}: {ratio:.2f}, {file}"
-        )
-    print("Traces over 1.1 times:", sum(ours > 1.1 * stock for ours, stock in pairs.values()))
-    if thrifty := of_classes(by_file, *THRIFTY_CLASSES):
-        share = thrifty["wifiadapt"].energy / thrifty["on"].energy
-        print(f"Energy on {', '.join(THRIFTY_CLASSES)} as a share of on's: {share:.2f}")
-    return by_file
+        print(name, f"worst trace, less 0.01, over the better of on and off: {ratio:.3f}, {file}")
+
+    rows = []
+    for name in sorted({traffic_class(path.name) for path in traces}):
+        chosen = [[row for row in each if traffic_class(row[0]) == name] for each in by_radio]
+        pairs = [(each["wifiadapt"], each["on"]) for each in map(corpus_scores, chosen)]
+        rows.append([name, *(brief(each) for pair in pairs for each in pair)])
+    header = [f"{name}: {policy}" for name in NAMES for policy in ("wifiadapt", "on")]
+    table(f"{title}, by class", ["Class", *header], rows)
 
 
-def main(traces, out):
-    by_hardware = {hardware: print_policies(traces, hardware) for hardware in HARDWARE_NAMES}
-    pair = ("wifiadapt", "on")
-    header = [f"`{hardware}`: {name}" for hardware in HARDWARE_NAMES for name in pair]
+def print_parts(traces):
+    def cells(radios=RADIOS, **tuned):
+        def make(config, radio):
+            return Steered(config, radio, partial(RadioPolicy, tuning=Tuning(**tuned)))
 
-    def row(label, means_for):
-        return [
-            label,
-            *(brief(means[name]) for means in map(means_for, HARDWARE_NAMES) for name in pair),
+        return [mean(traces, radio, make) for radio in radios]
+
+    rows = {}
+    with patch.object(terms, "GLANCE_AVERSION", 1e9):
+        with patch.object(terms.Terms, "half_window_s", lambda *_: 0):
+            # Forecasters that are never consulted play the shortest hold, and here weigh nothing.
+            with patch.object(Experts, "_consult", lambda *_: None):
+                frameless = [replace(radio, frames=False) for radio in RADIOS]
+                rows["The holds, without frames"] = cells(frameless, forecasters_share=1e-9)
+                rows["with frames"] = cells(forecasters_share=1e-9)
+            rows["and contexts"] = cells()
+        rows["and appointments"] = cells()
+    rows["and glances, which is wifiadapt"] = cells()
+    by_alpha = {}
+    for alpha in (0.001, *polling.ALPHAS):
+        with patch.object(polling, "ALPHAS", [alpha]):
+            by_alpha[alpha] = cells()
+    for label, pick in (("best", min), ("worst", max)):
+        columns = zip(*by_alpha.values(), strict=True)
+        rows[f"The same with the {label} Fixed-share for Learn-α"] = [
+            pick(column, key=lambda each: each.cost) for column in columns
         ]
+    table("Parts", ["", *NAMES], [[label, *map(brief, row)] for label, row in rows.items()])
+    print(
+        {round(alpha, 3): [f"{each.cost:.3f}" for each in row] for alpha, row in by_alpha.items()}
+    )
 
-    def at_dtim(hardware, dtim):
-        return corpus_scores(
-            score(traces, hardware, lambda radio: contenders(Config(), radio), dtim)
-        )
 
-    classes = sorted({traffic_class(path.name) for path in traces})
+def print_gammas(traces):
+    def cells(radio, gamma):
+        def cost(each):
+            return each.energy + gamma * each.waiting_ms_per_s / 1000
+
+        ours = mean(traces, radio, gamma=gamma)
+        rival = min(1, *map(cost, fixed_holds(traces, radio).values()))
+        return f"{ours.energy:.3f}", f"{ours.waiting_ms_per_s:.2f}", f"{cost(ours) / rival:.2f}"
+
+    header = [f"{name}: {each}" for name in NAMES for each in ("energy", "waiting", "ratio")]
+    rows = [[gamma, *(cell for each in RADIOS for cell in cells(each, gamma))] for gamma in GAMMAS]
+    table("By γ", ["γ", *header], rows)
+
+
+def print_radios(long, short):
+    laptop, pi = RADIOS
+    plain_pi = pi.without_vendor_controls()
+    radios = {
+        **{
+            f"{name}, DTIM {dtim}": replace(radio, dtim=dtim)
+            for name, radio in zip(NAMES, RADIOS, strict=True)
+            for dtim in (1, 3)
+        },
+        "`switch`, no frames": replace(laptop, frames=False),
+        "`brcmfmac`, no frames": replace(pi, frames=False),
+        "`brcmfmac`, no vendor controls": plain_pi,
+        "The same with the 200 ms timer": replace(plain_pi, timer_s=NEWER_TIMER_S),
+    }
+    pairs = [(traces, make) for traces in (long, short) for make in (Steered, stock)]
     rows = [
-        row(name, lambda each, name=name: of_classes(by_hardware[each], name)) for name in classes
+        [label, *(f"{mean(traces, radio, make).cost:.3f}" for traces, make in pairs)]
+        for label, radio in radios.items()
     ]
-    table("By class: cost (energy, waiting)", ["Class", *header], rows)
-    rows = [row(dtim, lambda each, dtim=dtim: at_dtim(each, dtim)) for dtim in (1, 2, 3)]
-    table("By DTIM period: cost (energy, waiting)", ["DTIM", *header], rows)
+    header = ["Long: wifiadapt", "Long: on", "Short: wifiadapt", "Short: on"]
+    table("Other radios: cost", ["Radio", *header], rows)
 
-    sweeps = [
-        corpus_scores(score(traces, hardware, lambda radio: gamma_sweep(Config(), radio)))
-        for hardware in HARDWARE_NAMES
-    ]
-    rows = [[name, *(brief(sweep[name]) for sweep in sweeps)] for name in sweeps[0]]
-    table("By γ: cost (energy, waiting)", ["", *(f"`{each}`" for each in HARDWARE_NAMES)], rows)
 
+def main(long, short, out):
+    long, short = tuple(long), tuple(short)
+    print_policies("Long traces", long)
+    print_parts(long)
+    print_gammas(long)
+    print_policies("Short traces", short)
+    print_radios(long, short)
     # The timeline is of the first file, so put a varied one there.
-    ordered = sorted(traces, key=lambda path: "wechat" not in path.name)
-    for hardware in HARDWARE_NAMES:
-        picture = out / f"trade-off-{hardware}.png"
-        ctl("compare", *ordered, "--hardware", hardware, "--plot", picture).check_returncode()
+    ordered = sorted(long, key=lambda path: "hue" not in path.name)
+    ctl("compare", *ordered, "--plot", out / "trade-off-switch.png").check_returncode()
