@@ -9,7 +9,7 @@ help:
 	@echo "make test              unit, property and simulation tests"
 	@echo "make lint              ruff, mypy and the import rules"
 	@echo "make lab               scenarios on a real kernel in QEMU (root)"
-	@echo "make bench TRACES=DIR  every figure in docs/benchmarks.md"
+	@echo "make bench TRACES=DIRS the figures of docs/benchmarks.md, from long and short traces"
 	@echo "make deb               a Debian package, in dist/"
 	@echo "make install           the service, from a private virtual environment (root)"
 	@echo "make uninstall         remove that again (root)"

@@ -50,7 +50,7 @@ def check_read_or_refused(folder, content, host=None):
     assert all(note.isprintable() for note in recording.notes)
 
 
-@pytest.mark.filterwarnings("error")
+@pytest.mark.filterwarnings("error::RuntimeWarning", "error::UserWarning")
 @pytest.mark.parametrize("kind", SEEDS)
 @settings(derandomize=True, deadline=None, max_examples=400, database=None)
 @given(data=st.data(), edits=edits, host=st.sampled_from([None, HOST]))

@@ -5,7 +5,7 @@ import subprocess
 import sys
 from pathlib import Path
 
-from tests.bench import corpus, own_cost, speed, tuning
+from tests.bench import corpus, measuring, own_cost, speed, tuning
 from wifiadapt.replay.score import traffic_class
 
 # The traffic nearest to the paper's, which was web browsing from home.
@@ -26,7 +26,7 @@ def paper(traces, out):
 
 def lab(traces, out):
     chosen = [path for path in traces if path.stem in LAB_TRACES] or traces
-    for words in (["ping"], ["cost"], ["traces", *chosen]):
+    for words in (["ping"], ["cost"], ["traces", *chosen], ["startup"]):
         subprocess.run([sys.executable, "-m", "tests.lab", "--measure", *words], check=True)
 
 
@@ -41,6 +41,7 @@ def traces_in(folder):
 PARTS = {
     "corpus": (corpus.main, "long", "short"),
     "tuning": (tuning.main, "long", "short"),
+    "measuring": (measuring.main, "long", "short"),
     "speed": (speed.main, "short"),
     "own-cost": (own_cost.main, "long"),
     "paper": (paper, "short"),

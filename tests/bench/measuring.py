@@ -73,7 +73,8 @@ def minutes_to_find_loss(seed):
     return math.inf
 
 
-def main(traces, out):
+def main(long, short, out):
+    traces = long + short
     keys = ("dozes", "timer_ms", "polling_ms", "frames_work", "hears_broadcasts")
     rows = []
     for label, (kernel, truth) in RADIOS.items():
