@@ -6,6 +6,7 @@ from types import SimpleNamespace
 
 import pytest
 
+from wifiadapt.policy.awake import Wakefulness
 from wifiadapt.policy.hardware import Radio
 from wifiadapt.policy.prices import ACTION_S, WAKE_S
 from wifiadapt.policy.types import Decision, Setting
@@ -160,3 +161,9 @@ def test_a_corpus_figure_is_a_mean_over_classes():
         ("call-1.csv", scores(1)),
     ]
     assert corpus_scores(by_file)["x"].energy == pytest.approx(0.6)
+
+
+def test_a_copy_of_the_wakefulness_has_each_field():
+    awake = Wakefulness(Radio(), Setting(power_save=True), 1)
+    awake.stir(5)
+    assert vars(awake.copy()) == vars(awake)

@@ -89,9 +89,11 @@ class Service:
         """Wait for the next thing to do, and do it. Timers run on every turn, ahead of clients."""
         platform, trials = self._platform, self.commands and self.commands.trials
         due = min(self._kept_house_at + self._housekeeping_s, trials.ends if trials else math.inf)
-        for interface in self.stations:
+        interfaces = self.stations.present
+        for interface in interfaces:
             self.stations.arm(interface)
-            due = min(due, interface.wake_at)
+            if interface.wake_at < due:
+                due = interface.wake_at
         ready = self._waiter.wait(due - platform.now())
         now = platform.now()
         self._cost.wakes += 1
@@ -103,7 +105,7 @@ class Service:
             trials.end(now)
         if now - self._kept_house_at >= self._housekeeping_s / 2:
             self._keep_house(now)
-        for interface in self.stations:
+        for interface in interfaces:
             if now >= interface.wake_at:
                 # Not every supply sends an event, and a script that follows one must be seen.
                 by_switch = interface.steering.decision.means is Means.SWITCH

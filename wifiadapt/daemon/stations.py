@@ -23,6 +23,7 @@ class Stations:
         self._waiter = waiter
         self._shared = shared
         self._by_index: dict[int, Interface] = {}
+        self.present = self._by_index.values()  # a view, which follows changes
         self.refused: dict[int, str] = {}  # why, for each station that could not be opened
         self._events: WifiEvents | None = None
         self._waiting_logged = False
@@ -33,7 +34,7 @@ class Stations:
         waiter.watch(self._names.socket.fileno(), self._on_name_events)
 
     def __iter__(self) -> Iterator[Interface]:
-        return iter(self._by_index.values())
+        return iter(self.present)
 
     def scan(self, now: float, settle: bool = True) -> None:
         """Bring the set of interfaces into line with the kernel's and the configuration's."""

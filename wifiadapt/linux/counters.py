@@ -25,7 +25,9 @@ class Counters:
                 files.enter_context((statistics / field).open("rb", buffering=0)).fileno()
                 for field in Counts._fields
             ]
-            self._last = [_read(descriptor) for descriptor in self._descriptors]
+            self._last = [0] * len(Counts._fields)
+            for field in range(len(self._last)):
+                self._growth(field)
             self._files = files.pop_all()
 
     def advance(self, sent: bool) -> Counts:
@@ -48,9 +50,6 @@ class Counters:
         self._files.close()
 
     def _growth(self, field: int) -> int:
-        before, self._last[field] = self._last[field], _read(self._descriptors[field])
-        return max(self._last[field] - before, 0)
-
-
-def _read(descriptor: int) -> int:
-    return int(os.pread(descriptor, 24, 0))
+        before = self._last[field]
+        count = self._last[field] = int(os.pread(self._descriptors[field], 24, 0))
+        return count - before if count > before else 0

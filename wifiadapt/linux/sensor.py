@@ -43,8 +43,11 @@ class Sensor:
         wall_offset = clock.wall_offset()
         stepped = abs(wall_offset - self._wall_offset) > _CLOCK_STEP_S
         self._wall_offset = wall_offset
-        flooded = self.traffic is not None and self.traffic.discard_if_full()
-        packets = self.traffic.read(wall_offset) if self.traffic and not flooded else []
+        packets: list[Packet] = []
+        flooded = False
+        if self.traffic and self.traffic.has_packets():
+            flooded = self.traffic.discard_if_full()
+            packets = [] if flooded else self.traffic.read(wall_offset)
         now = clock.now()
         counts = self.counts = self._counters.advance(sent=self._counts_sent)
         frames = counts.rx_packets + counts.tx_packets

@@ -62,6 +62,9 @@ class TrafficSocket:
             attach_filter(self.socket, broadcasts)
             self._broadcasts = broadcasts
 
+    def has_packets(self) -> bool:
+        return bool(_STATUS.unpack_from(self._ring, self._position)[0] & _STATUS_USER)
+
     def discard_if_full(self) -> bool:
         """Empty a ring that has overflowed. It kept the oldest packets, which tell nothing now."""
         (last_status,) = _STATUS.unpack_from(self._ring, self._position - _SLOT_BYTES)

@@ -18,8 +18,11 @@ class Wakefulness:
         self._dozed_s = 0.0
 
     def copy(self) -> "Wakefulness":
+        # Field by field: vars() and copy.copy() would slow each later use of this object.
         twin = object.__new__(Wakefulness)
-        vars(twin).update(vars(self))
+        twin.radio, twin.setting, twin.timer_s = self.radio, self.setting, self.timer_s
+        twin.stirred_at, twin.dozes_at = self.stirred_at, self.dozes_at
+        twin.dozed_from, twin.woke_at, twin._dozed_s = self.dozed_from, self.woke_at, self._dozed_s
         return twin
 
     def dozing(self, time: float) -> bool:

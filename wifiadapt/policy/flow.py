@@ -15,6 +15,8 @@ _STRETCH_S = _LONGEST_GAP_S = 0.6
 # A little over the timer, so that the samples of a counter recording make one burst.
 _BURST_GAP_S = USUAL_TIMER_S * 1.01
 _RAREST_LOOK_S = 2.0
+# A burst is taken to go on while its last packet is younger than this share of the timer.
+_FLOWING_SHARE = 0.3
 
 
 class Flow:
@@ -49,6 +51,9 @@ class Flow:
             self._heavy_since = now
         self.sustained = now - self._heavy_since >= SUSTAINED_AFTER_S
         self._stretch_from, self._bytes = now, 0
+
+    def goes_on(self, now: float, timer_s: float) -> bool:
+        return now - self.last_packet < _FLOWING_SHARE * timer_s
 
     def sustained_look_s(self, now: float) -> float:
         """Balances the price of wakes against half a look awake, if it lasts as long again."""

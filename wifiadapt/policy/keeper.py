@@ -1,5 +1,8 @@
 """Carry out a plan: by the radio's timer, by frames, by its firmware or by the switch."""
 
+from collections.abc import Callable
+from functools import lru_cache, partial
+
 from wifiadapt.policy.awake import Wakefulness
 from wifiadapt.policy.flow import Flow
 from wifiadapt.policy.hardware import LONGEST_TIMER_S, USUAL_TIMER_S, Radio
@@ -13,8 +16,6 @@ SILENT_AFTER_S = 60.0
 _SLACK_S = 0.035
 # A frame may go this much early, rather than take a wake of its own.
 _EARLY_FRAME_S = 0.02
-# A burst is taken to go on while its last packet is younger than this share of the timer.
-_FLOWING_SHARE = 0.3
 # Within a long burst the service looks this often, so a hold may start with a gap of one timer.
 _LATEST_FRAME_S = 0.2
 # Packets need no watching before a wake that is this near, if the radio is awake until then.
@@ -38,6 +39,7 @@ class Keeper:
         self._toggles = Cap(TOGGLES_PER_MINUTE, 60)
         self._frames = Cap(FRAMES_PER_SECOND, 1)
         self._heard = False  # the latest observation had packets
+        self._cheapest_means = _means_for(radio)
 
     def observe(self, observation: Observation) -> None:
         stir = self.awake.stir
@@ -52,6 +54,8 @@ class Keeper:
             self._toggles.spend(now)
         elif ours and setting != before:
             self.tunings.spend(now)
+        if radio is not self.awake.radio:
+            self._cheapest_means = _means_for(radio)
         self.awake.apply(radio, setting, now)
 
     def note_frame(self, now: float) -> None:
@@ -63,7 +67,7 @@ class Keeper:
         radio, flow = self.awake.radio, self.flow
         # Under a long timer the service can sleep through traffic anyway.
         if flow.sustained and radio.frames and radio.longest_timer_s < LONGEST_TIMER_S:
-            lasting = cheapest_means(radio, NEVER, may_switch)
+            lasting = self._cheapest_means(NEVER, may_switch)
             if lasting in _OUTRIGHT:
                 wake_at = now + flow.sustained_look_s(now)
                 return self.outright(lasting, "traffic is sustained", wake_at)
@@ -76,7 +80,7 @@ class Keeper:
             if end > max(now, flow.last_packet + radio.timer_s_at(self.awake.setting.timer_ms)):
                 # A window starts with no packet, so the timer alone cannot keep it.
                 length_s, ends = radio.longest_timer_s + round(end - start + 0.005, 2), end
-        means = cheapest_means(radio, length_s, may_switch) if now < ends else None
+        means = self._cheapest_means(length_s, may_switch) if now < ends else None
         if means in _OUTRIGHT:
             wake_at = min(max(ends, now + self._heard * flow.burst_look_s), plan.ask_at)
             return self.outright(means, plan.reason, wake_at, plan.heeds_packets)
@@ -111,7 +115,7 @@ class Keeper:
         # Only mac80211 is known to start its timer again at a toggle, so that is not counted on.
         stirred_at = awake.stirred_at if awake.setting.dozes else flow.last_packet
         dozes_at = awake.dozes_at if awake.dozing(now) else stirred_at + timer_s
-        flowing = self._heard and now - flow.last_packet < _FLOWING_SHARE * timer_s
+        flowing = self._heard and flow.goes_on(now, timer_s)
 
         frame = False
         if radio.frames:
@@ -178,6 +182,11 @@ class Keeper:
         if timer_s > needed_s - _SLACK_S or (timer_s >= USUAL_TIMER_S and (early or brief)):
             return timer_s, NEVER
         return needed_s, NEVER
+
+
+def _means_for(radio: Radio) -> Callable[[float, bool], Means]:
+    """One cache for each radio, since most wakes ask and a radio is slow to hash."""
+    return lru_cache(maxsize=256)(partial(cheapest_means, radio))
 
 
 def _frame_at(plan: Plan, now: float, hold_ends: float, dozes_at: float, timer_s: float) -> float:

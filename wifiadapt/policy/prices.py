@@ -1,7 +1,5 @@
 """What it costs to keep a radio awake, in seconds of awake radio, and so which means to use."""
 
-from functools import lru_cache
-
 from wifiadapt.policy.hardware import Radio
 from wifiadapt.policy.limits import FRAMES_PER_SECOND
 from wifiadapt.policy.types import Means
@@ -39,7 +37,6 @@ def upkeep_s(radio: Radio, means: Means, awake_s: float) -> float:
     return toggles_s + (BLINDNESS_S if radio.frames else WEAR_S)
 
 
-@lru_cache(maxsize=256)
 def cheapest_means(radio: Radio, awake_s: float, may_switch: bool = True) -> Means:
     """For one interval awake. The timer, if it is long enough or there is nothing else."""
     usable = {Means.FRAMES: radio.frames, Means.FIRMWARE: radio.firmware_hold}

@@ -1,5 +1,7 @@
 """The default policy: Learn-α over holds and forecasters, charged what each silence would cost."""
 
+from functools import lru_cache
+
 from wifiadapt.config import Config
 from wifiadapt.policy.base import Policy
 from wifiadapt.policy.contexts import context_of
@@ -166,8 +168,8 @@ class RadioPolicy(Policy):
             self._consult()
         experts, terms, last = self._experts, self._terms, self._last_packet
         hold_s, windows, glances = self._shape
-        windows = [(last + start, last + end) for start, end in windows]
-        glances = [(last + start, last + end) for start, end in glances]
+        windows = [(last + start, last + end) for start, end in windows] if windows else []
+        glances = [(last + start, last + end) for start, end in glances] if glances else []
         # A packet that is late may still be waiting for the next poll.
         self._senders.pass_time(now - terms.polling_s)
         ask_at = NEVER
@@ -178,13 +180,18 @@ class RadioPolicy(Policy):
             windows.sort()
 
         if now < (until := last + hold_s):
-            reason = f"staying awake for {round(hold_s, 2):g} s after the last packet"
+            reason = _holding(hold_s)
         elif now < (until := max([end for _, end in windows + glances], default=now)):
             reason = "waking only when a packet is expected"
         else:
             reason, until = "dozing: the link is silent", NEVER
         self._plan = Plan(reason, hold_s, windows, self._polling.beacons, True, ask_at, glances)
         self._planned_at, self._plan_lapses_at = now, min(until, ask_at)
+
+
+@lru_cache(maxsize=256)
+def _holding(hold_s: float) -> str:
+    return f"staying awake for {round(hold_s, 2):g} s after the last packet"
 
 
 def _in_words(regular: list[Appointment], cued: list[Appointment]) -> str | None:

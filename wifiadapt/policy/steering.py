@@ -11,6 +11,7 @@ from wifiadapt.policy import modes
 from wifiadapt.policy.association import Association
 from wifiadapt.policy.base import Policy
 from wifiadapt.policy.breaker import Breaker, Ending
+from wifiadapt.policy.briefing import Briefing
 from wifiadapt.policy.fragile import FragileDevice
 from wifiadapt.policy.hardware import Radio
 from wifiadapt.policy.instruments import TRIAL_NOTICE_S, Instruments
@@ -60,6 +61,7 @@ class Steering:
         self.keeper = Keeper(reports.radio, reports.reported, now)
         self.totals = Totals(self.keeper.awake, now)
         self.policy = make_policy(orders.config, reports.radio)
+        self._briefing = Briefing()
         self.verdict = modes.DISCONNECTED
         self.decision = Decision(reports.reported, self.verdict.reason)
         self._tuned_to = (orders.config, reports.radio)
@@ -166,7 +168,8 @@ class Steering:
         if state is State.ADAPTING:
             if earlier.state is not state:
                 self.policy.interrupt(self.link.ssid if self.link else "")
-            plan = self.policy.step(observation)
+                self._briefing = Briefing()
+            plan = self._briefing.plan(self.policy, observation, keeper)
             if instruments and now >= instruments.broadcasts.due - TRIAL_NOTICE_S:
                 plan = instruments.amend(plan, now)
             decision = keeper.follow(plan, now, may_switch=not self.in_owners_window(now))
@@ -192,7 +195,7 @@ class Steering:
         if decision.means is Means.SWITCH and self.verdict.state is State.AWAKE:
             forced = self.orders.mode_from == "precaution" and now < self.association.scripts_end
             self.association.blinded |= forced or self.in_owners_window(now)
-        return awake.radio != radio
+        return awake.radio is not radio and awake.radio != radio
 
     def _measure(self, instruments: Instruments, observation: Observation) -> None:
         if self.orders.trial or not self.link:  # a trial sends frames of its own, unseen
@@ -264,7 +267,7 @@ class Steering:
             )
             self.verdict = modes.judge(orders, facts)
         if orders.config.loss != self._tuned_to[0].loss:
-            self.policy = self._make_policy(orders.config, radio)
+            self.policy, self._briefing = self._make_policy(orders.config, radio), Briefing()
         elif (orders.config, radio) != self._tuned_to:
             self.policy.retune(orders.config, radio)
         self._tuned_to = orders.config, radio
