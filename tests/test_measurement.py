@@ -65,6 +65,16 @@ def test_it_finds_the_timer_and_polling_time_and_the_totals_follow(
     assert machine.totals()["awake_s"] - awake_s == pytest.approx(truly_s, rel=0.1)
 
 
+@pytest.mark.parametrize("seed", range(4))
+def test_brisk_traffic_that_a_dozing_radio_puts_on_the_beacons_is_evidence(tmp_path, seed):
+    settings, chance = {"hold_times_ms": [100]}, random.Random(seed)
+    machine = real_radio(tmp_path, Kernel(dtim=1), seed, settings=settings, timer_s=0.3)
+    play(machine, [chance.uniform(0.05, 1.2) for _ in range(700)])
+    measured = machine.status()["measured"]
+    assert measured["timer_ms"] == pytest.approx(300, rel=0.2)
+    assert measured["polling_ms"] == 102.4
+
+
 def test_a_longer_timer_needs_fewer_frames(tmp_path):
     machine = real_radio(tmp_path, settings={"hold_times_ms": [2000]}, timer_s=0.8)
     play(machine, at_random(3000, longest_s=20))

@@ -9,6 +9,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from wifiadapt.policy.hardware import USUAL_BEACON_S
+
 Floats = NDArray[np.float64]
 Flags = NDArray[np.bool_]
 
@@ -24,7 +26,7 @@ _DIFFERENT_INTERVALS = 14
 _LONGEST_POLL_BEACONS = 10
 _STRAY = 0.04
 # Linux rounds a sender's long timers, ping's among them, to steps that are five beacons.
-_LINUX_TIMER_STEP_S = 0.512
+_LINUX_STEP = 5
 _NEIGHBOURS = 6
 
 TIMERS_S = np.geomspace(0.01, 4, 150)
@@ -47,20 +49,29 @@ class Beacons(NamedTuple):
 
 def on_senders_timers(times: Floats) -> Flags:
     """Which arrivals may be in step with the beacons of their own accord, and so show nothing."""
-    intervals = np.rint(np.diff(times) / _LINUX_TIMER_STEP_S * 5)
-    if len(set(intervals.tolist())) <= 3 and (intervals % 5).all():  # one sender, and not on them
-        return np.zeros(len(times), np.bool_)
+    intervals = np.rint(np.diff(times) / USUAL_BEACON_S)
+    if len(set(intervals.tolist())) <= 3 and (intervals % _LINUX_STEP).all():
+        return np.zeros(len(times), np.bool_)  # one sender, and not on those steps
     # Each arrival against each of its next few, since other senders' packets come between.
     earlier = np.repeat(np.arange(len(times)), _NEIGHBOURS)
     later = np.minimum(
         earlier + np.resize(np.arange(1, _NEIGHBOURS + 1), len(earlier)), len(times) - 1
     )
-    steps = (times[later] - times[earlier]) / _LINUX_TIMER_STEP_S
-    whole = np.rint(steps)
-    rounded = (whole > 0) & (np.abs(steps - whole) * _LINUX_TIMER_STEP_S < _SPREAD_S)
-    periods, counts = np.unique(whole[rounded], return_counts=True)
-    regular = rounded & np.isin(whole, periods[counts >= max(3, len(times) / 25)])
-    return np.isin(np.arange(len(times)), [earlier[regular], later[regular]])
+    apart_s = times[later] - times[earlier]
+    apart = np.rint(apart_s / USUAL_BEACON_S).astype(np.int64)
+    whole = (apart > 0) & (np.abs(apart_s - apart * USUAL_BEACON_S) < _SPREAD_S)
+    counts = Counter(apart[whole].tolist())
+    marked = np.zeros(len(times), np.bool_)
+    for beacons, count in counts.items():
+        if beacons % _LINUX_STEP == 0 and count >= max(3, len(times) / 25):
+            # A dozing radio makes the lengths on either side of a step as common as the step.
+            sides = (
+                min(counts[beacons - by], counts[beacons + by]) for by in range(1, _LINUX_STEP)
+            )
+            if count > 2 * max(sides):
+                pairs = whole & (apart == beacons)
+                marked[earlier[pairs]] = marked[later[pairs]] = True
+    return marked
 
 
 def fold(times: Floats, beacon_s: float) -> Beacons:
@@ -82,14 +93,16 @@ def polled_beacons(beacons: Beacons, times: Floats, expected: int) -> int | None
     apart = abs(first - second)
     if fewer >= 3 and most + fewer >= ON_BEACON * len(intervals):
         steady = apart in steps and first % apart == 0 and min(first, second) > apart
-        return apart if steady and (apart % 5 or apart == expected) else None
+        return apart if steady and (apart % _LINUX_STEP or apart == expected) else None
     # Across a long one, the drift leaves the count of beacons in doubt.
     counted = intervals[intervals * _DRIFT < 0.2]
     if len(set(counted.tolist())) < _DIFFERENT_INTERVALS:
         return None
     shares = (counted % steps[:, None] == 0).mean(axis=1)
     every = int(steps[shares >= ON_BEACON][-1])
-    if shares[4] > SCATTERED and expected % 5:  # irregular, but on those steps
+    if (
+        shares[_LINUX_STEP - 1] > SCATTERED and expected % _LINUX_STEP
+    ):  # irregular, but on those steps
         return None
     return every if (shares[2 * every - 1 :: every] < 0.65).all() else 0
 
