@@ -7,17 +7,20 @@ import socket
 import sys
 from pathlib import Path
 
-from tests.standin.kernel import Kernel
-from tests.standin.machine import with_kernel
-from wifiadapt.config import load_config
-from wifiadapt.daemon.memory import Memory
-from wifiadapt.daemon.platform import Platform
-from wifiadapt.daemon.service import Service
-from wifiadapt.daemon.waiting import Waiter
-from wifiadapt.linux import clock
+from wifiadapt.cli.common import limit_pyroute2_to_messages
 
 
 def main(name, directory):
+    limit_pyroute2_to_messages()
+    from tests.standin.kernel import Kernel
+    from tests.standin.machine import with_kernel
+    from wifiadapt.config import load_config
+    from wifiadapt.daemon.memory import Memory
+    from wifiadapt.daemon.platform import Platform
+    from wifiadapt.daemon.service import Service
+    from wifiadapt.daemon.waiting import Waiter
+    from wifiadapt.linux import clock
+
     kernel = Kernel(socket.if_nametoindex(name), name)
     Service(
         lambda: load_config(directory / "config.toml"),

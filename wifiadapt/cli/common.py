@@ -7,7 +7,7 @@ import signal
 import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
-from importlib.util import find_spec
+from importlib.util import find_spec, module_from_spec
 from typing import TYPE_CHECKING, get_args
 
 from wifiadapt import __version__
@@ -144,6 +144,12 @@ def complain(message: str) -> None:
 def limit_numpy_threads() -> None:
     """Call before numpy is imported. Its pool of threads only costs time on arrays this small."""
     os.environ["OPENBLAS_NUM_THREADS"] = "1"
+
+
+def limit_pyroute2_to_messages() -> None:
+    """Call before pyroute2 is imported. Its `__init__` only gathers 11 MiB of other protocols."""
+    if spec := find_spec("pyroute2"):
+        sys.modules.setdefault(spec.name, module_from_spec(spec))
 
 
 def run(command: Callable[[], object]) -> int:

@@ -9,6 +9,7 @@ from wifiadapt.cli.common import (
     add_config_option,
     add_replay_options,
     limit_numpy_threads,
+    limit_pyroute2_to_messages,
     new_parser,
     run,
 )
@@ -55,6 +56,7 @@ def build_parser() -> argparse.ArgumentParser:
 
 def main() -> int:
     limit_numpy_threads()
+    limit_pyroute2_to_messages()
     parser = build_parser()
     arguments = parser.parse_args()
     if isinstance(arguments.dry_run, str):

@@ -18,13 +18,15 @@ from pyroute2.netlink import (
     NLM_F_DUMP,
     NLM_F_REQUEST,
     NLMSG_DONE,
+    NLMSG_ERROR,
     ctrlmsg,
 )
-from pyroute2.netlink.nlsocket import Marshal
+from pyroute2.netlink.exceptions import NetlinkDecodeError
 
 # The kernel never makes a datagram of a dump larger than this.
 _LARGEST_DATAGRAM = 32_768
-_HEADER_BYTES = 16
+# A message's length and type, and after its header what may be an error code.
+_START = struct.Struct("=IH10xi")
 
 Attributes = tuple[tuple[str, int | str | bytes], ...]
 
@@ -73,19 +75,20 @@ def find_family(sock: socket.socket, name: str) -> tuple[int, dict[str, int]]:
 # The same few messages pass back and forth all day, so both directions are cached.
 @lru_cache(maxsize=32)
 def decode(datagram: bytes, family: int, form: type) -> list[Any]:
-    marshal = Marshal()
-    marshal.msg_map = {family: form}
-    messages = list(marshal.parse(datagram))
-    for message in messages:
-        if error := message["header"].get("error"):
-            code = getattr(error, "code", 0)
-            raise OSError(code, os.strerror(code) if code else f"undecodable message: {error}")
-        # A dump that fails says so only in its last message, whose body pyroute2 does not read.
-        if message["header"]["type"] == NLMSG_DONE:
-            (code,) = struct.unpack("i", datagram[message.offset + _HEADER_BYTES :][:4])
-            if code < 0:
-                raise OSError(-code, os.strerror(-code))
-    return [message for message in messages if message["header"]["type"] == family]
+    messages, offset = [], 0
+    while offset < len(datagram):
+        try:
+            length, kind, code = _START.unpack_from(datagram, offset)
+            if kind == family:
+                messages.append(form(datagram, offset=offset))
+                messages[-1].decode()
+        except (struct.error, NetlinkDecodeError) as error:
+            raise OSError(0, f"undecodable message: {error}") from error
+        # A dump that fails says so only in its last message.
+        if kind in (NLMSG_ERROR, NLMSG_DONE) and code < 0:
+            raise OSError(-code, os.strerror(-code))
+        offset += max(length + -length % 4, _START.size)
+    return messages
 
 
 @lru_cache(maxsize=64)
