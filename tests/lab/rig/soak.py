@@ -2,6 +2,7 @@
 
 import collections
 import contextlib
+import math
 import os
 import random
 import re
@@ -17,6 +18,8 @@ from tests.lab.rig.shell import attempt, background, run, wait_until
 from tests.lab.rig.traffic import pinging, streaming
 
 SEED = 2003
+# Until then the learner's bounded tables fill, and numpy's code is paged in: 3.5 MiB in all.
+FILLING_FAULTS = 36
 
 
 class Soak:
@@ -61,7 +64,9 @@ class Soak:
             print(self.counts.total(), "faults", flush=True)
         pids, memory_mib, files = zip(*usage, strict=True)
         assert len(set(pids)) == len(set(files)) == 1, usage
-        assert memory_mib[-1] - memory_mib[1] < 1, usage
+        filled = math.ceil(FILLING_FAULTS / (count // 10)) - 1
+        assert memory_mib[-1] - memory_mib[max(filled, 1)] < 1, usage
+        assert max(memory_mib) < 64, usage
         self.service.stop()
         assert self.station.power_save
         return memory_mib, files
