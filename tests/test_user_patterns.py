@@ -44,6 +44,25 @@ def test_typing_after_eight_idle_hours_is_served_within_a_few_keys(radio, seed):
     assert not run.changes("dozes")
 
 
+@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("quick", [True, False], ids=["quick with pauses", "slow"])
+def test_long_typing_leaves_no_gaps_between_keys(quick, seed):
+    chance, times = random.Random(seed), [5.0]
+    while times[-1] < 600:
+        pause_s = chance.uniform(1, 4) if quick else chance.uniform(0.3, 1.8)
+        key_s = chance.lognormvariate(-1.6, 0.5)
+        times.append(times[-1] + (key_s if quick and chance.random() > 0.06 else pause_s))
+    delays = Run(LAPTOP, answered(times)).delays_ms(since=90)
+    assert sum(delay > 5 for delay in delays) <= 3
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_poll_too_quick_and_loose_for_appointments_is_held_for(seed):
+    chance = random.Random(seed)
+    run = Run(LAPTOP, answered([3 + n + chance.uniform(-0.3, 0.3) for n in range(1500)]))
+    assert run.share_waiting(since=30) < 0.003
+
+
 def test_typing_with_chaff_never_takes_the_switch(radio):
     spells = [every(0.02, start, start + 25) for start in (5, 33, 70)]
     run = Run(radio, answered([time for spell in spells for time in spell], size=126))

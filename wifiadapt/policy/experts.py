@@ -71,7 +71,10 @@ class Experts:
         # The best unbroken hold is kept whole: a gap in it saves little, and a typist feels it.
         holds = gains[:, halves:].argmax(axis=1)
         if terms.frames:
-            holds *= forecasts[:, -1] > _SURE_ROUNDS
+            rounds = forecasts[:, -1]
+            # Alone, the short memory would never be sure, and leave gaps among keystrokes.
+            rounds[1] = rounds[0] / 2
+            holds *= rounds > _SURE_ROUNDS
         self._schedules[:FORECASTERS] = (gains[:, :halves] > 0) | self._holds.take(holds, axis=0)
 
     def _weigh(self) -> None:

@@ -15,7 +15,7 @@ SILENT_AFTER_S = 60.0
 # An interval may end this much early, rather than take another frame or write.
 _SLACK_S = 0.035
 # A frame may go this much early, rather than take a wake of its own.
-_EARLY_FRAME_S = 0.02
+_EARLY_FRAME_S = 0.035
 # Within a long burst the service looks this often, so a hold may start with a gap of one timer.
 _LATEST_FRAME_S = 0.2
 # Packets need no watching before a wake that is this near, if the radio is awake until then.

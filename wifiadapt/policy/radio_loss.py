@@ -22,6 +22,8 @@ ROUNDING_S = 1e-4
 FETCH_S = 0.005
 # An appointment that is less sure may have met its packet by luck, so the contexts learn of it.
 SURE_CHANCE = 0.6
+# So they do if it opened within this share of the silence: a hold costs little more, and is surer.
+LEAST_DOZE_SHARE = 0.3
 
 
 class RadioPolicy(Policy):
@@ -140,7 +142,8 @@ class RadioPolicy(Policy):
             left = experts.slots.outcome(met_from - last, inbound=False)
 
         losses = experts.charge(outcome, left, kept_s, terms)
-        lesson = left if met_chance > SURE_CHANCE else outcome
+        foretold = met_chance > SURE_CHANCE and met_from - last > LEAST_DOZE_SHARE * (time - last)
+        lesson = left if foretold else outcome
         experts.contexts.learn(self._context, lesson, terms.patience)
         self._polling.learn(time - hold_ends, waited=doubt_s > 0)
         self._cues.burst_ended(self._context[-1], last, self._cued)
