@@ -193,7 +193,7 @@ def _hint(interface: Interface) -> str | None:
 def _why_that_means(steering: Steering, means: Means) -> str:
     radio = steering.keeper.awake.radio
     if means is Means.TIMER:
-        return "it needs neither frames nor the switch"
+        return "no more is needed at the moment"
     if means is Means.FRAMES:
         return f"at most {FRAMES_PER_SECOND} a second, which leave the switch to its owner"
     if means is Means.FIRMWARE:
