@@ -1,3 +1,4 @@
+import gc
 import signal
 import subprocess
 
@@ -25,6 +26,10 @@ DRIVERS = {
     "pi-dtim-0": lambda: PiKernel(reports_dtim=False),
     "pi-slow": lambda: PiKernel(call_s=0.005),
 }
+
+
+def pytest_collection_finish():
+    gc.freeze()  # as the service does, since it collects each few simulated minutes
 
 
 @pytest.fixture

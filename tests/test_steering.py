@@ -1,7 +1,9 @@
 """The whole service adapting, on each kind of driver: its means, its wakes and its totals."""
 
 import errno
+import gc
 import random
+import weakref
 from statistics import median
 
 import pytest
@@ -238,3 +240,12 @@ def test_replay_prices_what_the_service_really_does(kernel, tmp_path):
     assert score.energy * 1000 == pytest.approx(
         radio_s + 0.005 * (machine.wakes + frames), rel=0.01
     )
+
+
+def test_an_interface_that_has_gone_gives_its_memory_back(machine, kernel):
+    learner = weakref.ref(next(iter(machine.service.stations)).steering.policy)
+    gc.collect()  # into the oldest generation, as any that has lasted is
+    kernel.iftype = None
+    kernel.announce(8)
+    machine.run(400)
+    assert learner() is None

@@ -24,6 +24,9 @@ log = logging.getLogger(__name__)
 # The watchdog and retries. Any wake in the second half of this time does them, so it adds none.
 HOUSEKEEPING_S = 30.0
 _SHORTEST_SUSPEND_S = 0.5
+# Python collects by the number of new objects, which in this service can take days. Meanwhile each
+# interface that has gone would keep its learner.
+COLLECT_EVERY_S = 300.0
 
 
 class Service:
@@ -58,14 +61,13 @@ class Service:
         self._suspended_s = platform.time_suspended()
         watchdog_s = float(os.environ.get("WATCHDOG_USEC", math.inf)) / 1e6
         self._housekeeping_s = min(HOUSEKEEPING_S, watchdog_s / 2)
-        self._kept_house_at = -math.inf
+        self._kept_house_at, self._collected_at = -math.inf, now
 
     def run(self) -> None:
         self._waiter.watch_signals((signal.SIGTERM, signal.SIGINT, signal.SIGHUP), self._on_signal)
         try:
             self.start()
-            # Or the collector, which waits until garbage is a quarter of all objects, would let
-            # megabytes of netlink messages pile up beside the libraries.
+            # So that no later collection has to go through the libraries.
             gc.collect()
             gc.freeze()
             while not self._stopping:
@@ -145,6 +147,9 @@ class Service:
             self.stations.scan(now)
         if self.commands:
             self.commands.server.tend(now)
+        if now - self._collected_at >= COLLECT_EVERY_S:
+            self._collected_at = now
+            gc.collect()
 
     def _on_signal(self, number: int, now: float) -> None:
         if number != signal.SIGHUP or self._on_terminal:

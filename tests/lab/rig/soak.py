@@ -61,7 +61,7 @@ class Soak:
             time.sleep(1)
             daemon = psutil.Process(self.service.pid)
             usage.append((daemon.pid, daemon.memory_info().rss / 2**20, daemon.num_fds()))
-            print(self.counts.total(), "faults", flush=True)
+            print(f"{self.counts.total()} faults, {usage[-1][1]:.1f} MiB", flush=True)
         pids, memory_mib, files = zip(*usage, strict=True)
         assert len(set(pids)) == len(set(files)) == 1, usage
         filled = math.ceil(FILLING_FAULTS / (count // 10)) - 1
