@@ -23,6 +23,11 @@ _wifiadapt_interfaces() { compgen -W "$(command ls /sys/class/net)" -- "$1"; }
 _wifiadapt_commands() { compgen -c -- "$1"; }
 """
 }
+# Debian 12's shtab, 1.5.5, would offer only the first of each list of choices.
+REPAIRS = {
+    '"${current_action}_choices"': '"${current_action}_choices[@]"',
+    '$(compgen -W "${current_action_choices}"': '$(IFS=" "; compgen -W "${current_action_choices}"',
+}
 
 
 def mark(parser):
@@ -39,4 +44,6 @@ for parser in (service.build_parser(), ctl.build_parser()):
     for folder, shell, prefix in zip(sys.argv[1:], ("bash", "zsh"), ("", "_"), strict=True):
         Path(folder).mkdir(parents=True, exist_ok=True)
         script = shtab.complete(parser, shell, preamble=PREAMBLE)
+        for wrong, right in REPAIRS.items():
+            script = script.replace(wrong, right)
         Path(folder, prefix + parser.prog).write_text(script + "\n")
