@@ -12,9 +12,7 @@ with contextlib.closing(Service()) as service, Network() as network:
     soak = Soak(network.add_station(access_point), access_point, service)
     service.start()
     started = time.monotonic()
-    memory_mib, files = soak.run(1000)
-    assert "Traceback" not in service.journal()
+    files = soak.run(1000)
     hours = (time.monotonic() - started) / 3600
     print(f"\n{soak.counts.total()} faults of {len(soak.counts)} kinds in {hours:.1f} h")
-    print("Resident MiB after each hundred:", *(f"{mib:.1f}" for mib in memory_mib))
-    print("Open files:", *files)
+    print(f"Open files throughout: {files}")

@@ -18,7 +18,7 @@ from tests.lab.rig.shell import attempt, background, run, wait_until
 from tests.lab.rig.traffic import pinging, streaming
 
 SEED = 2003
-# Until then the learner's bounded tables fill, and numpy's code is paged in: 3.5 MiB in all.
+# Until then the learner's bounded tables fill.
 FILLING_FAULTS = 36
 
 
@@ -43,7 +43,7 @@ class Soak:
         self._ending = self._named(self.kill, self.bad_restart, self.damaged_state)
 
     def run(self, count):
-        """Returns the service's memory and open files after each tenth of the faults.
+        """Prints the service's memory after each tenth of the faults, and returns its open files.
 
         Those that end the process come in the first tenth, so that one process meets the rest.
         """
@@ -60,16 +60,20 @@ class Soak:
                     raise
             time.sleep(1)
             daemon = psutil.Process(self.service.pid)
-            usage.append((daemon.pid, daemon.memory_info().rss / 2**20, daemon.num_fds()))
-            print(f"{self.counts.total()} faults, {usage[-1][1]:.1f} MiB", flush=True)
-        pids, memory_mib, files = zip(*usage, strict=True)
-        assert len(set(pids)) == len(set(files)) == 1, usage
-        filled = math.ceil(FILLING_FAULTS / (count // 10)) - 1
-        assert memory_mib[-1] - memory_mib[max(filled, 1)] < 1, usage
-        assert max(memory_mib) < 64, usage
+            memory = daemon.memory_info()
+            # Code that runs for the first time is paged in from its file, and that is no leak.
+            resident_mib, own_mib = memory.rss / 2**20, (memory.rss - memory.shared) / 2**20
+            usage.append((daemon.pid, resident_mib, own_mib, daemon.num_fds()))
+            print(f"{self.counts.total()} faults: {resident_mib:.1f} MiB, {own_mib:.1f} of its own")
         self.service.stop()
         assert self.station.power_save
-        return memory_mib, files
+        assert "Traceback" not in self.service.journal()
+        pids, resident_mib, own_mib, files = zip(*usage, strict=True)
+        assert len(set(pids)) == len(set(files)) == 1, usage
+        filled = math.ceil(FILLING_FAULTS / (count // 10)) - 1
+        assert own_mib[-1] - own_mib[max(filled, 1)] < 1, usage
+        assert max(resident_mib) < 64, usage
+        return files[-1]
 
     def _stage(self, fault):
         station = self.station
