@@ -100,10 +100,8 @@ def polled_beacons(beacons: Beacons, times: Floats, expected: int) -> int | None
         return None
     shares = (counted % steps[:, None] == 0).mean(axis=1)
     every = int(steps[shares >= ON_BEACON][-1])
-    if (
-        shares[_LINUX_STEP - 1] > SCATTERED and expected % _LINUX_STEP
-    ):  # irregular, but on those steps
-        return None
+    if shares[_LINUX_STEP - 1] > SCATTERED and expected % _LINUX_STEP:
+        return None  # irregular, but on those steps
     return every if (shares[2 * every - 1 :: every] < 0.65).all() else 0
 
 

@@ -2,7 +2,9 @@
 
 import math
 from bisect import bisect_left
+from collections import deque
 from dataclasses import dataclass, field
+from itertools import product
 from typing import NamedTuple
 
 from wifiadapt.policy.lag import Appointment, Lag
@@ -21,9 +23,14 @@ _SENDERS = 12
 _SIZES = 64
 # Enough to find one sender among two others of its size.
 _STRAYS = 6
+_HEARD = 12
+# Packets that are this near to even steps show a sender's period to be a multiple of the true one.
+_STEP_SLACK_S, _STEP_SLACK_SHARE = 0.25, 0.05
 # How unpunctual a sender may be, in seconds and as a share of its period.
 _LOOSEST_S = 0.6
 _LOOSEST_SHARE = 0.3
+# Linux may round a long sleep up by an eighth, and ping sleeps so once it is answered at once.
+_TIMER_ROUNDING = 0.125
 # The chance that a fourth packet follows three evenly spaced ones, until that is learned.
 _FIRST_TRUST = 0.3
 # Chances follow about the last five tries.
@@ -46,6 +53,7 @@ class _Strays:
 
     times: list[float] = field(default_factory=list)
     trust: float = _FIRST_TRUST
+    heard: deque[float] = field(default_factory=lambda: deque(maxlen=_HEARD))  # claimed ones too
 
 
 @dataclass(slots=True, eq=False)
@@ -129,10 +137,11 @@ class Senders:
     def heard_after_silence(self, time: float, size: int, doubt_s: float) -> bool:
         """Returns whether it came from a sender that can be relied on."""
         sender = self._claim(time, (size, _ANY_SIZE), doubt_s, ended_silence=True)
+        came_at = time - doubt_s / 2
+        sender = self._reunite(came_at, size, doubt_s) or sender
         self._heard_at, self._claimant = time, sender
         if sender:
             return sender.chance > _RELIABLE and sender.spread_s < _PUNCTUAL_S
-        came_at = time - doubt_s / 2
         if not self._note_stray(came_at, size, doubt_s):
             self._note_stray(came_at, _ANY_SIZE, doubt_s)
         return False
@@ -152,6 +161,10 @@ class Senders:
             # Within the doubt, the time that was expected is the likelier.
             came_at = (came_at + min(max(sender.due, time - doubt_s), time)) / 2
             sender.learn(came_at - sender.due)
+        elif ended_silence and (near := _near_miss(alike, came_at, sizes[0])):
+            sender, error_s = near
+            sender.learn(error_s)
+            sender.spread_s = max(sender.spread_s, abs(error_s) / 4)
         elif ended_silence and (adrift := [s for s in alike if s.adrift and s.size == sizes[0]]):
             sender = adrift[0]
         else:
@@ -163,6 +176,37 @@ class Senders:
             self._senders.remove(sender)
         self._keep(self._senders)
         return sender
+
+    def _reunite(self, time: float, size: int, doubt_s: float) -> _Sender | None:
+        """After a few unpunctual packets, each second or third can pass for a sender of its own."""
+        strays = self._strays.use(size, _Strays)
+        earlier = list(strays.heard)
+        strays.heard.append(time)
+        alike = [each for each in self._senders if each.size == size]
+        for sender, parts in product(alike, (2, 3, 4)):
+            step_s = sender.mean_s / parts
+            slack_s = min(_STEP_SLACK_S, _STEP_SLACK_SHARE * step_s)
+            if (
+                step_s < SHORTEST_PERIOD_S
+                or abs(math.remainder(sender.due - time, step_s)) > slack_s
+            ):
+                continue
+            turns = (time - step_s * back for back in (1, 2, 3))
+            if all(any(abs(each - turn) <= slack_s for each in earlier) for turn in turns):
+                others = [
+                    each
+                    for each in self._senders
+                    if each.size != size
+                    or abs(math.remainder(each.mean_s, step_s)) > slack_s
+                    or abs(math.remainder(each.due - time, step_s)) > 2 * slack_s
+                ]
+                chance = max(sender.chance, _RELIABLE)
+                whole = _Sender(step_s, slack_s / 4, size, strays, chance, time + step_s, doubt_s)
+                whole.samples = 2
+                strays.times.clear()
+                self._keep([*others, whole])
+                return whole
+        return None
 
     def _note_stray(self, time: float, size: int, doubt_s: float) -> bool:
         """Returns whether it makes a sender."""
@@ -190,6 +234,19 @@ class Senders:
             leeway_s = sender.leeway_s
             self.next_from = min(self.next_from, sender.due - leeway_s)
             self._next_by = min(self._next_by, sender.due + leeway_s)
+
+
+def _near_miss(senders: list[_Sender], time: float, size: int) -> tuple[_Sender, float] | None:
+    """A proven sender of this size whose turn has only just gone by, and by how much.
+
+    Were it given up, each second or third of its packets would pass for a sender of its own.
+    """
+    for sender in senders:
+        late_s = time - sender.due + sender.mean_s
+        proven = sender.size == size and sender.samples > 1 and sender.misses == 1
+        if proven and 0 < late_s < min(_TIMER_ROUNDING * sender.mean_s, _LOOSEST_S):
+            return sender, late_s
+    return None
 
 
 def _evenly_before(
