@@ -66,4 +66,4 @@ def fixed_hold(monkeypatch):
             beacons = radio.nearest_beacons(config.polling_times_ms[0], config.skip_dtim)
             super().__init__(config.hold_times_ms[0] / 1000, beacons)
 
-    monkeypatch.setattr("wifiadapt.policy.steering.RadioPolicy", Fixed)
+    monkeypatch.setattr("wifiadapt.core.steering.RadioPolicy", Fixed)

@@ -5,8 +5,8 @@ import random
 from statistics import fmean
 
 from wifiadapt.config import Config
-from wifiadapt.policy.hardware import modelled_radio
-from wifiadapt.policy.steering import learning_policy
+from wifiadapt.core.steering import learning_policy
+from wifiadapt.radio.hardware import modelled_radio
 from wifiadapt.replay.simulation import Simulation, Steered
 
 HOUR_S = 3600

@@ -14,7 +14,7 @@ from tests.standin.machine import Machine
 from wifiadapt.cli import ctl as ctl_command
 from wifiadapt.cli import service as service_command
 from wifiadapt.config import Config, Paper
-from wifiadapt.policy.fragile import FRAGILE_BY_ID
+from wifiadapt.radio.fragile import FRAGILE_BY_ID
 
 ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]

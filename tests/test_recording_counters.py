@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from tests.recording_files import read
-from wifiadapt.policy.chatter import is_traffic
+from wifiadapt.radio.chatter import is_traffic
 from wifiadapt.replay.recording import RecordingError, table
 
 RECORDED = """\

@@ -7,11 +7,12 @@ from unittest.mock import patch
 from tests.bench.tables import table
 from tests.commands import ctl
 from wifiadapt.config import Config
-from wifiadapt.policy import polling, terms
-from wifiadapt.policy.experts import Experts
-from wifiadapt.policy.hardware import HARDWARE_NAMES, NEWER_TIMER_S, modelled_radio
-from wifiadapt.policy.radio_loss import RadioPolicy
-from wifiadapt.policy.tuning import Tuning
+from wifiadapt.policy.forecast import costs as costs
+from wifiadapt.policy.forecast import polling
+from wifiadapt.policy.forecast.experts import Experts
+from wifiadapt.policy.forecast.fitted import Fitted
+from wifiadapt.policy.forecast.radio_loss import RadioPolicy
+from wifiadapt.radio.hardware import HARDWARE_NAMES, NEWER_TIMER_S, modelled_radio
 from wifiadapt.replay.baselines import HINDSIGHT_HOLDS_S, Stock, fixed_hold
 from wifiadapt.replay.evaluation import contenders, evaluate
 from wifiadapt.replay.recording import open_recording
@@ -93,13 +94,13 @@ def print_policies(title, traces):
 def print_parts(traces):
     def cells(radios=RADIOS, **tuned):
         def make(config, radio):
-            return Steered(config, radio, partial(RadioPolicy, tuning=Tuning(**tuned)))
+            return Steered(config, radio, partial(RadioPolicy, tuning=Fitted(**tuned)))
 
         return [mean(traces, radio, make) for radio in radios]
 
     rows = {}
-    with patch.object(terms, "GLANCE_AVERSION", 1e9):
-        with patch.object(terms.Terms, "half_window_s", lambda *_: 0):
+    with patch.object(costs, "GLANCE_AVERSION", 1e9):
+        with patch.object(costs.Costs, "half_window_s", lambda *_: 0):
             # Forecasters that are never consulted play the shortest hold, and here weigh nothing.
             with patch.object(Experts, "_consult", lambda *_: None):
                 frameless = [replace(radio, frames=False) for radio in RADIOS]

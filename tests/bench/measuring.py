@@ -8,8 +8,8 @@ from collections import Counter
 from pathlib import Path
 
 from tests.bench.tables import table
+from tests.measure.test_measurement import lossy_lan, real_radio
 from tests.standin.kernel import Kernel, PiKernel
-from tests.test_measurement import lossy_lan, real_radio
 from wifiadapt.replay.evaluation import events_of
 from wifiadapt.replay.recording import open_recording
 

@@ -8,8 +8,8 @@ import numpy as np
 from tests.bench.corpus import NAMES, RADIOS
 from tests.bench.tables import table
 from wifiadapt.config import Config
-from wifiadapt.policy.radio_loss import RadioPolicy
-from wifiadapt.policy.tuning import Tuning
+from wifiadapt.policy.forecast.fitted import Fitted
+from wifiadapt.policy.forecast.radio_loss import RadioPolicy
 from wifiadapt.replay.evaluation import TAIL_S, events_of
 from wifiadapt.replay.recording import open_recording
 from wifiadapt.replay.score import traffic_class
@@ -44,12 +44,12 @@ def costs_on(path, tunings):
 
 
 def random_tuning(chance):
-    defaults = asdict(Tuning())
-    return Tuning(**{name: at * SPREAD ** chance.uniform(-1, 1) for name, at in defaults.items()})
+    defaults = asdict(Fitted())
+    return Fitted(**{name: at * SPREAD ** chance.uniform(-1, 1) for name, at in defaults.items()})
 
 
 def means_by_method(traces, candidates):
-    everything = np.array([costs_on(path, [Tuning(), *candidates]) for path in traces])
+    everything = np.array([costs_on(path, [Fitted(), *candidates]) for path in traces])
     costs = everything[:, 1:]
     classes = np.array([traffic_class(path.name) for path in traces])
     weights = np.array([1 / np.sum(classes == name) for name in classes]) / len(set(classes))

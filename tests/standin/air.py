@@ -6,7 +6,7 @@ from collections import deque
 
 from tests.standin.kernel import Mailbox
 from wifiadapt.linux.counters import Counts
-from wifiadapt.policy.types import Observation
+from wifiadapt.radio.types import Observation
 
 BEACON_S = 0.1024
 

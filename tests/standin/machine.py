@@ -9,10 +9,10 @@ from tests.standin.air import Air
 from tests.standin.kernel import Mailbox, attribute, refuse, u16
 from wifiadapt.config import Config
 from wifiadapt.daemon.control import Peer, parse_request
-from wifiadapt.daemon.memory import Memory
 from wifiadapt.daemon.platform import DryRunPlatform, Platform
+from wifiadapt.daemon.poller import Poller
+from wifiadapt.daemon.saved_state import SavedState
 from wifiadapt.daemon.service import Service
-from wifiadapt.daemon.waiting import Waiter
 from wifiadapt.linux.device import Device
 
 PAST_THE_WINDOW_S = 301
@@ -43,7 +43,7 @@ class TimeIsUp(Exception):
     pass
 
 
-class SteppedWaiter(Waiter):
+class SteppedPoller(Poller):
     def __init__(self, machine):
         super().__init__()
         self._machine = machine
@@ -91,9 +91,9 @@ class Machine:
         self.air.observe()
         self.air.traffic = self.air if self.has_socket else None
         self.power_events, self.name_events = Bell(), Bell()
-        memory = Memory(self.directory / "state.json", boot, self.now)
+        saved = SavedState(self.directory / "state.json", boot, self.now)
         self.service = Service(
-            self._read_config, self.platform(), SteppedWaiter(self), memory, self._notify
+            self._read_config, self.platform(), SteppedPoller(self), saved, self._notify
         )
         self.service.start()
 

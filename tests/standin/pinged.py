@@ -5,9 +5,9 @@ import random
 import struct
 from dataclasses import dataclass
 
+from wifiadapt.measure.pings import Echo
 from wifiadapt.verify.experiment import Experiment, schedule
 from wifiadapt.verify.findings import findings
-from wifiadapt.verify.pings import Echo
 
 STAMPS = {
     "linux": lambda time: struct.pack("<qq", int(time), int(time % 1 * 1e6)),

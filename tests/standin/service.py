@@ -15,18 +15,18 @@ def main(name, directory):
     from tests.standin.kernel import Kernel
     from tests.standin.machine import with_kernel
     from wifiadapt.config import load_config
-    from wifiadapt.daemon.memory import Memory
     from wifiadapt.daemon.platform import Platform
+    from wifiadapt.daemon.poller import Poller
+    from wifiadapt.daemon.saved_state import SavedState
     from wifiadapt.daemon.service import Service
-    from wifiadapt.daemon.waiting import Waiter
     from wifiadapt.linux import clock
 
     kernel = Kernel(socket.if_nametoindex(name), name)
     Service(
         lambda: load_config(directory / "config.toml"),
         with_kernel(Platform, kernel)(directory),
-        Waiter(),
-        Memory(directory / "state.json", clock.boot_id(), clock.now()),
+        Poller(),
+        SavedState(directory / "state.json", clock.boot_id(), clock.now()),
         lambda message: print(message, flush=True),
     ).run()
     print("power save", "on" if kernel.power_save else "off")

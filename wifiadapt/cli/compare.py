@@ -14,8 +14,8 @@ from wifiadapt.cli.scoring import (
 )
 from wifiadapt.cli.settings import replay_config
 from wifiadapt.config import Config
-from wifiadapt.policy.hardware import Radio
 from wifiadapt.protocol import printable
+from wifiadapt.radio.hardware import Radio
 from wifiadapt.replay.baselines import beyond_hardware
 from wifiadapt.replay.evaluation import Contenders, contenders, gamma_sweep
 from wifiadapt.replay.excerpt import Excerpt

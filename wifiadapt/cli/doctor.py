@@ -13,13 +13,13 @@ from wifiadapt.config import flattened, spelled
 from wifiadapt.linux.brcmfmac import VARIABLES
 from wifiadapt.linux.device import identify
 from wifiadapt.linux.firmware import VENDOR_COMMAND, Firmware
-from wifiadapt.linux.network_names import masked, saved_network_names
 from wifiadapt.linux.nl80211 import Nl80211, Station, survey
 from wifiadapt.linux.power_source import laptop_on_mains
-from wifiadapt.linux.rivals import SEARCHED, Search, find_writers, running_tools
-from wifiadapt.policy.fragile import FRAGILE_BY_ID
-from wifiadapt.policy.types import Link
+from wifiadapt.linux.rivals.network_names import masked, saved_network_names
+from wifiadapt.linux.rivals.writers import SEARCHED, Search, find_writers, running_tools
 from wifiadapt.protocol import ControlError, ask
+from wifiadapt.radio.fragile import FRAGILE_BY_ID
+from wifiadapt.radio.types import Link
 
 Rows = list[tuple[str, str]]
 

@@ -15,7 +15,7 @@ from wifiadapt.cli.common import Failure, on_off, progress_bar, show, span
 from wifiadapt.cli.scoring import footnotes, score_file, score_table, scores_json
 from wifiadapt.cli.settings import replay_config
 from wifiadapt.policy.base import Policy
-from wifiadapt.policy.types import Decision, Observation
+from wifiadapt.radio.types import Decision, Observation
 from wifiadapt.replay.evaluation import contenders
 
 _COLUMNS = ("time_s", "power_save", "hold_ms", "timer_ms", "listen_beacons", "reason", "means")

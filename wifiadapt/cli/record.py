@@ -17,8 +17,8 @@ from wifiadapt.linux.counters import NET_DIRECTORY, Counts
 from wifiadapt.linux.device import identify, open_controls
 from wifiadapt.linux.nl80211 import Nl80211, Station, survey
 from wifiadapt.linux.sensor import Sensor
-from wifiadapt.policy.types import Setting
 from wifiadapt.protocol import ControlError, ask, run_directory
+from wifiadapt.radio.types import Setting
 
 SAMPLES_PER_S = 10
 _COLUMNS = ("time_s", *Counts._fields, "rx_unicast", "tx_unicast", "first", "hardware", "dtim")

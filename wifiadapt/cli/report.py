@@ -8,7 +8,7 @@ from typing import Any
 
 from wifiadapt.cli.common import Failure, aligned, check_plot, show, span
 from wifiadapt.cli.status import ask_service
-from wifiadapt.policy.totals import HISTORY_DAYS, Figures
+from wifiadapt.report.figures import HISTORY_DAYS, Figures, settings_of, shares
 
 # The estimates are good to about this share, so a smaller difference is not called one.
 _DOUBT = 0.15
@@ -63,18 +63,6 @@ def report_lines(history: dict[str, Any]) -> list[str]:
     nothing = f"No time connected is on record from {history['from']} to {history['to']}."
     problems = [f"Problem: {problem}" for problem in history["problems"]]
     return (lines + _BASIS if lines else [nothing]) + problems
-
-
-def settings_of(total: dict[str, float]) -> dict[str, str]:
-    """What is worth comparing: each label, and the start of its keys."""
-    adapting = {"adapting": "adapt_"} if total["paused_s"] else {}
-    return {"actual": "", **adapting, "on": "on_", "off": "off_"}
-
-
-def shares(figures: dict[str, float], prefix: str) -> tuple[float, float]:
-    """The share of the time awake, and of the time waiting."""
-    seconds = figures["seconds"] or 1
-    return min(figures[f"{prefix}awake_s"] / seconds, 1), figures[f"{prefix}waiting_s"] / seconds
 
 
 def _answer(name: str, total: dict[str, float]) -> list[str]:

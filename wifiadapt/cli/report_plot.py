@@ -8,8 +8,8 @@ from typing import Any
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
-from wifiadapt.cli.report import settings_of, shares
 from wifiadapt.protocol import printable
+from wifiadapt.report.figures import settings_of, shares
 
 _STYLES: dict[str, dict[str, Any]] = {
     "actual": {"label": "actual", "color": "#0b63b6", "marker": "o", "linewidth": 2.5},

@@ -9,11 +9,11 @@ from typing import Any, NamedTuple
 from wifiadapt.cli.common import Failure, aligned
 from wifiadapt.config import Config
 from wifiadapt.policy.base import RoundListener
-from wifiadapt.policy.hardware import Radio, modelled_radio
+from wifiadapt.radio.hardware import Radio, modelled_radio
 from wifiadapt.replay.evaluation import Contenders, Evaluation, evaluate, link_of
 from wifiadapt.replay.recording import Recording, RecordingError, open_recording
 from wifiadapt.replay.score import WAITING_WEIGHT, Score
-from wifiadapt.replay.simulation import Onlooker
+from wifiadapt.replay.simulation import DecisionListener
 
 _LEGEND = (
     "Figures come from a model of the radio. Energy: share of a radio that never sleeps, with "
@@ -50,14 +50,14 @@ def score_file(
     config: Config,
     make_contenders: Callable[[Radio], Contenders],
     on_progress: Callable[[float], None],
-    onlooker: Onlooker | None,
+    on_decision: DecisionListener | None,
     on_round: RoundListener | None = None,
 ) -> Scored:
     try:
         recording = open_recording(Path(file), arguments.host)
         hardware, dtim = link_of(recording, arguments.hardware, arguments.dtim)
         radio = modelled_radio(hardware, dtim, config.vendor_controls)
-        evaluation = evaluate(recording, radio, make_contenders, on_progress, onlooker, on_round)
+        evaluation = evaluate(recording, radio, make_contenders, on_progress, on_decision, on_round)
     except RecordingError as error:
         raise Failure(error) from error
     return Scored(file, recording, hardware, radio, evaluation)

@@ -20,7 +20,7 @@ from wifiadapt.config import (
     spelled,
     with_gamma,
 )
-from wifiadapt.policy.hardware import HARDWARE_NAMES, USUAL_DTIM, modelled_radio
+from wifiadapt.radio.hardware import HARDWARE_NAMES, USUAL_DTIM, modelled_radio
 
 
 @contextmanager

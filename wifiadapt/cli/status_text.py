@@ -134,7 +134,7 @@ def _detail_rows(interface: Facts, loss: str) -> Rows:
 
 def _who_turns_it_off() -> str:
     """Only tools' own settings are read here. Doctor searches for scripts."""
-    from wifiadapt.linux.rivals import tools_that_turn_it_off
+    from wifiadapt.linux.rivals.writers import tools_that_turn_it_off
 
     tools = " or ".join(tools_that_turn_it_off())
     return f"{tools}, by its settings" if tools else ""

@@ -7,14 +7,14 @@ from contextlib import suppress
 from typing import Any
 
 from wifiadapt.cli.common import Failure, aligned, complain, progress_bar, show, span
+from wifiadapt.core.modes import TUNED_TRIAL
 from wifiadapt.linux.device import identify
 from wifiadapt.linux.firmware import Firmware
 from wifiadapt.linux.nl80211 import survey
 from wifiadapt.linux.power_source import discharge
-from wifiadapt.policy.fragile import FRAGILE_BY_ID
-from wifiadapt.policy.hardware import USUAL_BEACON_S
-from wifiadapt.policy.modes import TUNED_TRIAL
 from wifiadapt.protocol import ControlError, ask
+from wifiadapt.radio.fragile import FRAGILE_BY_ID
+from wifiadapt.radio.hardware import USUAL_BEACON_S
 from wifiadapt.verify.experiment import LONGEST_DOZE_S, SLOW_PING, Experiment, schedule
 from wifiadapt.verify.findings import findings
 from wifiadapt.verify.listener import Listener

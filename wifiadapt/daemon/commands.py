@@ -6,15 +6,15 @@ from collections.abc import Callable
 from pathlib import Path
 
 from wifiadapt.config import Config, Network
-from wifiadapt.daemon.circumstances import Circumstances
+from wifiadapt.core.modes import HELD, State, Trial
 from wifiadapt.daemon.control import ControlServer, Peer, Request
-from wifiadapt.daemon.holds import Holds
-from wifiadapt.daemon.memory import Choice
+from wifiadapt.daemon.inhibitors import Holds
+from wifiadapt.daemon.poller import Poller
+from wifiadapt.daemon.saved_state import Choice
+from wifiadapt.daemon.shared import Shared
 from wifiadapt.daemon.stations import NO_POWER_SAVE, Stations
 from wifiadapt.daemon.status import OwnCost, report, status
 from wifiadapt.daemon.trial import Trials
-from wifiadapt.daemon.waiting import Waiter
-from wifiadapt.policy.modes import HELD, State, Trial
 from wifiadapt.protocol import ControlError
 
 log = logging.getLogger(__name__)
@@ -27,8 +27,8 @@ class Commands:
     def __init__(
         self,
         directory: Path,
-        waiter: Waiter,
-        shared: Circumstances,
+        poller: Poller,
+        shared: Shared,
         stations: Stations,
         cost: OwnCost,
         read_power_source: Callable[[float], None],
@@ -36,10 +36,10 @@ class Commands:
         self._shared, self._stations, self._cost = shared, stations, cost
         self._read_power_source = read_power_source
         self._looked_at = -math.inf
-        self.trials = Trials(waiter, self._trials_changed)
-        self._holds = Holds(directory, waiter, self._holds_changed)
+        self.trials = Trials(poller, self._trials_changed)
+        self._holds = Holds(directory, poller, self._holds_changed)
         shared.holds, shared.held_until = self._holds.in_force()
-        self.server = ControlServer(directory / "control.sock", waiter, self.serve)
+        self.server = ControlServer(directory / "control.sock", poller, self.serve)
 
     def close(self) -> None:
         self.server.close()
@@ -51,7 +51,7 @@ class Commands:
             case "hold":
                 self._hold(request, peer, now)
             case "report":
-                return report(shared.memory.history, self._stations, now)
+                return report(shared.saved.history, self._stations, now)
             case "mode" | "profile":
                 self._choose(request, peer, now)
             case "trial":
@@ -65,7 +65,7 @@ class Commands:
                 for interface in self._stations:
                     interface.look(now)
         problems = [shared.config_problem] if shared.config_problem else []
-        problems += self._storage_problems() + shared.memory.history.problems
+        problems += self._storage_problems() + shared.saved.history.problems
         return status(self._stations, problems, shared, self._cost, now)
 
     def _hold(self, request: Request, peer: Peer, now: float) -> None:
@@ -90,7 +90,7 @@ class Commands:
 
     def _storage_problems(self) -> list[str]:
         of_undo = {interface.controls.problem for interface in self._stations}
-        return [*self._shared.memory.problems, *filter(None, of_undo)]
+        return [*self._shared.saved.problems, *filter(None, of_undo)]
 
     def _choose(self, request: Request, peer: Peer, now: float) -> None:
         if peer.uid != 0:
@@ -124,21 +124,21 @@ class Commands:
 
     def _remember(self, request: Request, device: str | None, now: float) -> None:
         """Choosing what the file says for every network hands control back to the file."""
-        config, memory = self._shared.config, self._shared.memory
+        config, saved = self._shared.config, self._shared.saved
         sections: list[Config | Network] = (
             [config, *config.networks.values()] if self._shared.has_config else []
         )
         if request.profile:
             as_in_file = {each.profile for each in sections} - {None} == {request.profile}
-            memory.choose_profile(None if as_in_file else request.profile, now)
+            saved.choose_profile(None if as_in_file else request.profile, now)
         elif request.mode == "reset":
-            memory.reset(device, now)
+            saved.reset(device, now)
         elif request.mode:
             until = now + request.seconds if request.seconds else None
             choice = Choice(
                 mode=request.mode, interface=request.interface, device=device, until=until
             )
             as_in_file = {each.mode for each in sections} - {None} == {request.mode}
-            memory.choose(choice, request.mode if as_in_file else None, now)
+            saved.choose(choice, request.mode if as_in_file else None, now)
         else:
             raise ControlError(f"bad request: no {request.command}")

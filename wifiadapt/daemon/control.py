@@ -12,9 +12,9 @@ from typing import Annotated, Literal, NamedTuple
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from wifiadapt.config import InterfaceName
-from wifiadapt.daemon.waiting import Waiter
+from wifiadapt.core.modes import Trial
+from wifiadapt.daemon.poller import Poller
 from wifiadapt.names import Mode, ProfileWish
-from wifiadapt.policy.modes import Trial
 from wifiadapt.protocol import MAX_DURATION_S, MAX_REQUEST_BYTES, ControlError, encode
 
 log = logging.getLogger(__name__)
@@ -63,10 +63,10 @@ class ControlServer:
     """Answers one request on each connection, with what `serve` returns."""
 
     def __init__(
-        self, path: Path, waiter: Waiter, serve: Callable[[Request, Peer, float], object]
+        self, path: Path, poller: Poller, serve: Callable[[Request, Peer, float], object]
     ) -> None:
         self._path = path
-        self._waiter = waiter
+        self._poller = poller
         self._serve = serve
         self._clients: dict[int, _Client] = {}  # oldest first
         self._listener = socket.socket(socket.AF_UNIX, socket.SOCK_STREAM | socket.SOCK_NONBLOCK)
@@ -84,7 +84,7 @@ class ControlServer:
     def close(self) -> None:
         for client in list(self._clients.values()):
             self._drop(client)
-        self._waiter.ignore(self._listener.fileno())
+        self._poller.ignore(self._listener.fileno())
         self._listener.close()
         self._path.unlink(missing_ok=True)
 
@@ -96,7 +96,7 @@ class ControlServer:
             return error
         self._path.chmod(0o666)
         self._listener.listen(socket.SOMAXCONN)
-        self._waiter.watch(self._listener.fileno(), self._accept)
+        self._poller.watch(self._listener.fileno(), self._accept)
         self._listening = True
         return None
 
@@ -109,7 +109,7 @@ class ControlServer:
             return
         connection.setblocking(False)
         client = self._clients[connection.fileno()] = _Client(connection, bytearray(), now)
-        self._waiter.watch(connection.fileno(), lambda now: self._receive(client, now))
+        self._poller.watch(connection.fileno(), lambda now: self._receive(client, now))
 
     def _receive(self, client: _Client, now: float) -> None:
         try:
@@ -136,5 +136,5 @@ class ControlServer:
 
     def _drop(self, client: _Client) -> None:
         del self._clients[client.connection.fileno()]
-        self._waiter.ignore(client.connection.fileno())
+        self._poller.ignore(client.connection.fileno())
         client.connection.close()

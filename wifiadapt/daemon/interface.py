@@ -4,15 +4,14 @@ import errno
 import logging
 from contextlib import suppress
 
-from wifiadapt.daemon.circumstances import Circumstances
-from wifiadapt.daemon.ledger import Ledger
+from wifiadapt.core import modes
+from wifiadapt.core.modes import State
+from wifiadapt.core.steering import Steering
 from wifiadapt.daemon.platform import Parts
-from wifiadapt.policy import modes
-from wifiadapt.policy.breaker import Ending
-from wifiadapt.policy.fragile import FRAGILE_BY_ID
-from wifiadapt.policy.modes import State
-from wifiadapt.policy.steering import Steering
-from wifiadapt.policy.types import NEVER, Decision, Link, Observation
+from wifiadapt.daemon.shared import Shared
+from wifiadapt.radio.fragile import FRAGILE_BY_ID
+from wifiadapt.radio.types import NEVER, Decision, Ending, Link, Observation
+from wifiadapt.report.ledger import Ledger
 
 log = logging.getLogger(__name__)
 
@@ -24,21 +23,21 @@ _LASTING_ERRORS = {errno.EOPNOTSUPP, errno.EPERM}
 class Interface:
     """After each call, `wake_at` and the core's decision say when to wake it again."""
 
-    def __init__(self, name: str, parts: Parts, shared: Circumstances, now: float) -> None:
+    def __init__(self, name: str, parts: Parts, shared: Shared, now: float) -> None:
         self.name = name
         self.device, self.lasting_id, self.controls, self.sensor = parts[:4]
         self._read_link, self._send, self._shared = parts.read_link, parts.send_frame, shared
-        shared.memory.recognise(name, self.lasting_id, now)
+        shared.saved.recognise(name, self.lasting_id, now)
         self.steering = Steering(
             self.controls,
             shared.orders(self.lasting_id, None, now),
             now,
-            shared.memory.breakers,
+            shared.saved.breakers,
             FRAGILE_BY_ID.get(self.device.bus_id or ""),
             instruments=parts.instruments,
         )
         self.steering.association.read_soon(now)
-        self.history = shared.memory.history
+        self.history = shared.saved.history
         self.ledger = Ledger(
             self.steering,
             lambda figures, at: self.history.record(self.lasting_id, self.name, figures, at),
@@ -72,7 +71,7 @@ class Interface:
         if steering.verdict != self._announced:
             self._announce()
             if steering.verdict.guard:
-                self._shared.memory.checkpoint(now)
+                self._shared.saved.checkpoint(now)
 
     def take_orders(self, now: float) -> None:
         """Wake under the settings and holds that are now in force."""
@@ -94,7 +93,7 @@ class Interface:
         with suppress(OSError):  # the reading after it has settled reports it
             link = self._read_link()
         if self.steering.link_began(link, now):
-            self._shared.memory.checkpoint(now)
+            self._shared.saved.checkpoint(now)
         self.ledger.count(now)
         self.take_orders(now)
 
@@ -102,7 +101,7 @@ class Interface:
         link = self.steering.link
         if self.steering.link_ended(ending, now) and link:
             log.info("%s: the link to %s dropped", self.name, link.ssid)
-            self._shared.memory.checkpoint(now)
+            self._shared.saved.checkpoint(now)
         self._announced_link = None
         self.take_orders(now)
 

@@ -24,9 +24,9 @@ from wifiadapt.linux.nl80211 import Nl80211, Station, find_nl80211
 from wifiadapt.linux.power_profile import PowerProfile
 from wifiadapt.linux.power_source import laptop_on_mains
 from wifiadapt.linux.sensor import Sensor
-from wifiadapt.policy.hardware import MODELLED, USUAL_BEACON_S, USUAL_DTIM
-from wifiadapt.policy.instruments import Instruments
-from wifiadapt.policy.types import Link
+from wifiadapt.measure.instruments import Instruments
+from wifiadapt.radio.hardware import MODELLED, USUAL_BEACON_S, USUAL_DTIM
+from wifiadapt.radio.types import Link
 
 _PRETENDED_LINK = Link("(not Wi-Fi)", bytes(6), USUAL_BEACON_S, USUAL_DTIM)
 

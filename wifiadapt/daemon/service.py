@@ -8,16 +8,16 @@ import signal
 from collections.abc import Callable
 
 from wifiadapt.config import Config, ConfigError
-from wifiadapt.daemon.circumstances import Circumstances
+from wifiadapt.core.steering import CHECK_AFTER_S
 from wifiadapt.daemon.commands import Commands
-from wifiadapt.daemon.memory import Memory
 from wifiadapt.daemon.platform import Platform
+from wifiadapt.daemon.poller import Poller
+from wifiadapt.daemon.power import PowerMonitor
+from wifiadapt.daemon.saved_state import SavedState
+from wifiadapt.daemon.shared import Shared
 from wifiadapt.daemon.stations import Stations
 from wifiadapt.daemon.status import OwnCost
-from wifiadapt.daemon.supply import Supply
-from wifiadapt.daemon.waiting import Waiter
-from wifiadapt.policy.steering import CHECK_AFTER_S
-from wifiadapt.policy.types import Means
+from wifiadapt.radio.types import Means
 
 log = logging.getLogger(__name__)
 
@@ -32,29 +32,29 @@ COLLECT_EVERY_S = 300.0
 class Service:
     """Steers every station until it is told to stop, then gives them back.
 
-    It knows the time only from `platform`, and waits only in `waiter`.
+    It knows the time only from `platform`, and waits only in `poller`.
     """
 
     def __init__(
         self,
         read_config: Callable[[], Config],
         platform: Platform,
-        waiter: Waiter,
-        memory: Memory,
+        poller: Poller,
+        saved: SavedState,
         notify: Callable[[str], object],
     ) -> None:
         self._read_config, self._notify = read_config, notify
-        self._platform, self._waiter = platform, waiter
+        self._platform, self._poller = platform, poller
         now = platform.now()
-        shared = self._shared = Circumstances(memory.safe_config(), memory)
+        shared = self._shared = Shared(saved.safe_config(), saved)
         self._load_config(now)
-        self.stations = Stations(platform, waiter, shared)
-        self._supply = Supply(platform, waiter, shared, self.stations.give_orders)
+        self.stations = Stations(platform, poller, shared)
+        self._power = PowerMonitor(platform, poller, shared, self.stations.give_orders)
         self._cost = OwnCost(now)
         self.commands: Commands | None = None  # a dry run takes none
         if directory := platform.run_directory:
             self.commands = Commands(
-                directory, waiter, shared, self.stations, self._cost, self._supply.read_source
+                directory, poller, shared, self.stations, self._cost, self._power.read_source
             )
         self._stopping = False
         self._on_terminal = os.isatty(2)  # where SIGHUP means that the user has gone
@@ -64,7 +64,7 @@ class Service:
         self._kept_house_at, self._collected_at = -math.inf, now
 
     def run(self) -> None:
-        self._waiter.watch_signals((signal.SIGTERM, signal.SIGINT, signal.SIGHUP), self._on_signal)
+        self._poller.watch_signals((signal.SIGTERM, signal.SIGINT, signal.SIGHUP), self._on_signal)
         try:
             self.start()
             # So that no later collection has to go through the libraries.
@@ -82,8 +82,8 @@ class Service:
 
     def close(self) -> None:
         self.stations.close()
-        self._shared.memory.checkpoint(self._platform.now())
-        self._shared.memory.history.save(self._platform.now(), stopping=True)
+        self._shared.saved.checkpoint(self._platform.now())
+        self._shared.saved.history.save(self._platform.now(), stopping=True)
         if self.commands:
             self.commands.close()
 
@@ -96,7 +96,7 @@ class Service:
             self.stations.arm(interface)
             if interface.wake_at < due:
                 due = interface.wake_at
-        ready = self._waiter.wait(due - platform.now())
+        ready = self._poller.wait(due - platform.now())
         now = platform.now()
         self._cost.wakes += 1
         suspended_s, self._suspended_s = self._suspended_s, platform.time_suspended()
@@ -111,11 +111,11 @@ class Service:
             if now >= interface.wake_at:
                 # Not every supply sends an event, and a script that follows one must be seen.
                 by_switch = interface.steering.decision.means is Means.SWITCH
-                if by_switch and now - self._supply.read_at >= CHECK_AFTER_S:
-                    self._supply.read_source(now)
+                if by_switch and now - self._power.read_at >= CHECK_AFTER_S:
+                    self._power.read_source(now)
                 interface.wake(now)
         if ready is not None:
-            self._waiter.handle(ready, platform.now())
+            self._poller.handle(ready, platform.now())
 
     def reload(self, now: float) -> None:
         if self._load_config(now):
@@ -133,16 +133,16 @@ class Service:
             log.error("%s", shared.config_problem)
             return False
         shared.config_problem, shared.has_config = None, True
-        shared.memory.note_config(shared.config, now)
+        shared.saved.note_config(shared.config, now)
         return True
 
     def _keep_house(self, now: float) -> None:
         self._kept_house_at = now
         self._notify("WATCHDOG=1")
-        self._supply.read_source(now)
-        self._supply.find_desktop()
-        self._shared.memory.retry(now)
-        self._shared.memory.history.save(now)
+        self._power.read_source(now)
+        self._power.find_desktop()
+        self._shared.saved.retry(now)
+        self._shared.saved.history.save(now)
         if self.stations.incomplete:
             self.stations.scan(now)
         if self.commands:

@@ -8,10 +8,10 @@ from pathlib import Path
 
 from wifiadapt import protocol
 from wifiadapt.config import Config
-from wifiadapt.daemon.memory import Memory
 from wifiadapt.daemon.platform import DryRunPlatform, Platform
+from wifiadapt.daemon.poller import Poller
+from wifiadapt.daemon.saved_state import SavedState
 from wifiadapt.daemon.service import Service
-from wifiadapt.daemon.waiting import Waiter
 from wifiadapt.linux import clock, undo
 
 log = logging.getLogger(__name__)
@@ -35,8 +35,8 @@ def serve(read_config: Callable[[], Config], verbose: bool) -> None:
     platform = Platform(_claim_run_directory())
     notify = _start_logging(verbose)
     state_path = Path(os.environ.get("STATE_DIRECTORY", "/var/lib/wifiadapt"), "state.json")
-    memory = Memory(state_path, clock.boot_id(), clock.now())
-    Service(read_config, platform, Waiter(), memory, notify).run()
+    saved = SavedState(state_path, clock.boot_id(), clock.now())
+    Service(read_config, platform, Poller(), saved, notify).run()
 
 
 def watch(read_config: Callable[[], Config]) -> None:
@@ -56,7 +56,9 @@ def watch(read_config: Callable[[], Config]) -> None:
         )
     notify = _start_logging(verbose=True)
     log.info("dry run: nothing is changed; press Ctrl-C to stop")
-    Service(adapting, DryRunPlatform(names), Waiter(), Memory(None, "", clock.now()), notify).run()
+    Service(
+        adapting, DryRunPlatform(names), Poller(), SavedState(None, "", clock.now()), notify
+    ).run()
 
 
 def restore() -> None:

@@ -4,13 +4,13 @@ import errno
 import logging
 from collections.abc import Iterator
 
-from wifiadapt.daemon.circumstances import Circumstances
 from wifiadapt.daemon.interface import Interface
 from wifiadapt.daemon.platform import Platform
-from wifiadapt.daemon.waiting import Waiter
+from wifiadapt.daemon.poller import Poller
+from wifiadapt.daemon.shared import Shared
 from wifiadapt.linux.events import Change, WifiEvents
 from wifiadapt.linux.nl80211 import Station
-from wifiadapt.policy.breaker import Ending
+from wifiadapt.radio.types import Ending
 
 log = logging.getLogger(__name__)
 
@@ -18,9 +18,9 @@ NO_POWER_SAVE = "its driver has no power save"
 
 
 class Stations:
-    def __init__(self, platform: Platform, waiter: Waiter, shared: Circumstances) -> None:
+    def __init__(self, platform: Platform, poller: Poller, shared: Shared) -> None:
         self._platform = platform
-        self._waiter = waiter
+        self._poller = poller
         self._shared = shared
         self._by_index: dict[int, Interface] = {}
         self.present = self._by_index.values()  # a view, which follows changes
@@ -31,7 +31,7 @@ class Stations:
         self.unlisted: str | None = None  # why, if it could not even list them
         self._first_names: dict[int, str] = {}  # by wdev: a rename takes no station off the list
         self._names = platform.name_events()
-        waiter.watch(self._names.socket.fileno(), self._on_name_events)
+        poller.watch(self._names.socket.fileno(), self._on_name_events)
 
     def __iter__(self) -> Iterator[Interface]:
         return iter(self.present)
@@ -59,7 +59,7 @@ class Stations:
             elif (interface := self._by_index[station.ifindex]).name != station.name:
                 log.info("%s: renamed to %s", interface.name, station.name)
                 interface.name = station.name
-                self._shared.memory.recognise(station.name, interface.lasting_id, now)
+                self._shared.saved.recognise(station.name, interface.lasting_id, now)
                 interface.take_orders(now)
         if not present and not self._waiting_logged:
             names = self._shared.config.interfaces
@@ -76,9 +76,9 @@ class Stations:
         """Watch the traffic socket only while the interface wants to be woken by it."""
         if traffic := interface.sensor.traffic:
             if interface.steering.decision.wake_on_traffic:
-                self._waiter.watch(traffic.socket.fileno(), interface.wake)
+                self._poller.watch(traffic.socket.fileno(), interface.wake)
             else:
-                self._waiter.ignore(traffic.socket.fileno())
+                self._poller.ignore(traffic.socket.fileno())
 
     def close(self) -> None:
         for ifindex in list(self._by_index):
@@ -93,11 +93,11 @@ class Stations:
 
     def _listen(self) -> None:
         if self._events:
-            self._waiter.ignore(self._events.socket.fileno())
+            self._poller.ignore(self._events.socket.fileno())
             self._events.socket.close()
         self._events = self._platform.events
         assert self._events
-        self._waiter.watch(self._events.socket.fileno(), self._on_wifi_events)
+        self._poller.watch(self._events.socket.fileno(), self._on_wifi_events)
 
     def _add(self, station: Station, now: float, settle: bool) -> None:
         try:
@@ -124,7 +124,7 @@ class Stations:
     def _remove(self, ifindex: int) -> None:
         interface = self._by_index.pop(ifindex)
         if interface.sensor.traffic:
-            self._waiter.ignore(interface.sensor.traffic.socket.fileno())
+            self._poller.ignore(interface.sensor.traffic.socket.fileno())
         interface.ledger.count(self._platform.now())
         interface.close()
 

@@ -7,17 +7,17 @@ import psutil
 
 from wifiadapt import __version__
 from wifiadapt.config import Config, Network
-from wifiadapt.daemon.circumstances import Circumstances
-from wifiadapt.daemon.history import History, local_date
+from wifiadapt.core.modes import State
+from wifiadapt.core.steering import Steering
 from wifiadapt.daemon.interface import Interface
+from wifiadapt.daemon.shared import Shared
 from wifiadapt.daemon.stations import Stations
 from wifiadapt.names import Profile
-from wifiadapt.policy.limits import FRAMES_PER_SECOND, TUNINGS_PER_MINUTE
-from wifiadapt.policy.modes import State
-from wifiadapt.policy.prices import cheapest_means
-from wifiadapt.policy.steering import Steering
-from wifiadapt.policy.totals import Figures
-from wifiadapt.policy.types import NEVER, Means
+from wifiadapt.radio.limits import FRAMES_PER_SECOND, TUNINGS_PER_MINUTE
+from wifiadapt.radio.prices import cheapest_means
+from wifiadapt.radio.types import NEVER, Means
+from wifiadapt.report.figures import Figures
+from wifiadapt.report.history import History, local_date
 
 _MEASURED = ("dozes", "timer_ms", "polling_ms", "frames_work", "hears_broadcasts")
 
@@ -48,7 +48,7 @@ class OwnCost:
 def status(
     stations: Stations,
     problems: list[str],
-    shared: Circumstances,
+    shared: Shared,
     cost: OwnCost,
     now: float,
 ) -> object:
@@ -95,7 +95,7 @@ def _today(interface: Interface, now: float) -> dict[str, float]:
 def _describe(interface: Interface, now: float) -> object:
     steering, controls = interface.steering, interface.controls
     link, verdict, decision = steering.link, steering.verdict, steering.decision
-    radio, reported = steering.keeper.awake.radio, controls.reported
+    radio, reported = steering.actuator.awake.radio, controls.reported
     belief = steering.policy.belief()
     orders, config = steering.orders, steering.orders.config
     wanted = decision.setting if verdict.state in (State.ADAPTING, State.AWAKE) else None
@@ -105,7 +105,7 @@ def _describe(interface: Interface, now: float) -> object:
     window_s = steering.association.window_ends - now
     breaker, measured = steering.association.breaker, dict.fromkeys(_MEASURED)
     if steering.instruments:
-        measured |= steering.instruments.measured(steering.keeper.awake, controls.radio)
+        measured |= steering.instruments.measured(steering.actuator.awake, controls.radio)
     if verdict.guard == "broadcasts":
         measured["hears_broadcasts"] = False
     polled_beacons = reported.listen_beacons or (link.dtim if link else 0)
@@ -154,7 +154,7 @@ def _describe(interface: Interface, now: float) -> object:
         "listen_interval": {
             "settable": radio.tunable,
             "why": controls.tuning_note,
-            "changes_last_minute": steering.keeper.tunings.used(now),
+            "changes_last_minute": steering.actuator.tunings.used(now),
             "changes_cap": TUNINGS_PER_MINUTE,
         },
         "experts": [{"label": label, "weight": weight} for label, weight in belief.experts],
@@ -191,7 +191,7 @@ def _hint(interface: Interface) -> str | None:
 
 
 def _why_that_means(steering: Steering, means: Means) -> str:
-    radio = steering.keeper.awake.radio
+    radio = steering.actuator.awake.radio
     if means is Means.TIMER:
         return "no more is needed at the moment"
     if means is Means.FRAMES:

@@ -3,19 +3,19 @@
 import os
 from collections.abc import Callable
 
+from wifiadapt.core.modes import Trial
 from wifiadapt.daemon.control import Peer, Request
-from wifiadapt.daemon.holds import pidfd_open
-from wifiadapt.daemon.waiting import Waiter
-from wifiadapt.policy.modes import Trial
-from wifiadapt.policy.types import NEVER
+from wifiadapt.daemon.inhibitors import pidfd_open
+from wifiadapt.daemon.poller import Poller
 from wifiadapt.protocol import TRIAL_LEASE_S, ControlError
+from wifiadapt.radio.types import NEVER
 
 
 class Trials:
     """One at a time. It ends with the process that asked, or when that stops asking."""
 
-    def __init__(self, waiter: Waiter, on_change: Callable[[dict[str, Trial], float], None]):
-        self._waiter, self._on_change = waiter, on_change
+    def __init__(self, poller: Poller, on_change: Callable[[dict[str, Trial], float], None]):
+        self._poller, self._on_change = poller, on_change
         self._asker: tuple[int, int] | None = None  # its pid and pidfd
         self.ends = NEVER
 
@@ -34,13 +34,13 @@ class Trials:
                 self._asker = peer.pid, pidfd_open(peer.pid)
             except OSError as error:
                 raise ControlError(f"cannot follow this process: {error.strerror}") from error
-            self._waiter.watch(self._asker[1], self.end)
+            self._poller.watch(self._asker[1], self.end)
         self.ends = now + TRIAL_LEASE_S
         self._on_change({device: request.trial}, now)
 
     def end(self, now: float) -> None:
         if self._asker:
-            self._waiter.ignore(self._asker[1])
+            self._poller.ignore(self._asker[1])
             os.close(self._asker[1])
         self._asker, self.ends = None, NEVER
         self._on_change({}, now)

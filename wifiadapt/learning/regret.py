@@ -67,11 +67,11 @@ def lower_bound(best: Hindsight, alpha: float) -> float:
     star, rate = (best.alpha, alpha) if alpha >= best.alpha else (1 - best.alpha, 1 - alpha)
     steps = best.rounds - 1
     at_one = 1 / (1 + steps / (1 - best.sharpness) * (1 - star) / star)
-    terms = [
+    costs = [
         math.log(mass) + steps * (relative_entropy(point, star) - relative_entropy(point, rate))
         for point, mass in ((1.0, at_one), ((star - at_one) / (1 - at_one), 1 - at_one))
     ]
-    return -float(np.logaddexp.reduce(terms))
+    return -float(np.logaddexp.reduce(costs))
 
 
 def learn_alpha_bound(best: Hindsight, alphas: Sequence[float]) -> float:

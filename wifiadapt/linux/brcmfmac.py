@@ -10,8 +10,8 @@ from wifiadapt.linux.controls import Switch
 from wifiadapt.linux.firmware import MODE, VENDOR_COMMAND, Firmware
 from wifiadapt.linux.nl80211 import Nl80211, Station
 from wifiadapt.linux.undo import UndoLog
-from wifiadapt.policy.hardware import USUAL_LISTEN_INTERVAL, Radio
-from wifiadapt.policy.types import Link, Setting
+from wifiadapt.radio.hardware import USUAL_LISTEN_INTERVAL, Radio
+from wifiadapt.radio.types import Link, Setting
 
 log = logging.getLogger(__name__)
 

@@ -5,8 +5,8 @@ from typing import Protocol
 
 from wifiadapt.linux.nl80211 import Nl80211, Station
 from wifiadapt.linux.undo import UndoLog
-from wifiadapt.policy.hardware import Radio
-from wifiadapt.policy.types import Link, Reports, Setting
+from wifiadapt.radio.hardware import Radio
+from wifiadapt.radio.types import Link, Reports, Setting
 
 
 class Controls(Reports, Protocol):

@@ -10,7 +10,7 @@ from wifiadapt.linux.controls import Switch
 from wifiadapt.linux.counters import NET_DIRECTORY
 from wifiadapt.linux.nl80211 import Nl80211, Station
 from wifiadapt.linux.undo import UndoLog
-from wifiadapt.policy.hardware import NEWER_TIMER_S, Radio
+from wifiadapt.radio.hardware import NEWER_TIMER_S, Radio
 
 # The drivers that differ from mac80211's own power save, by the start of their names.
 _RADIOS = {

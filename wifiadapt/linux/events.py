@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from wifiadapt.linux import netlink
 from wifiadapt.linux import nl80211_messages as nl
 from wifiadapt.linux.nl80211 import Nl80211
-from wifiadapt.policy.breaker import Ending
+from wifiadapt.radio.types import Ending
 
 _SOL_NETLINK = 270
 _NETLINK_ADD_MEMBERSHIP = 1

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from wifiadapt.linux import netlink
 from wifiadapt.linux import nl80211_messages as nl
-from wifiadapt.policy.types import Link
+from wifiadapt.radio.types import Link
 
 TIME_UNIT_S = 0.001024
 

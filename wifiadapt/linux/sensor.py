@@ -6,8 +6,8 @@ from contextlib import suppress
 from wifiadapt.linux import clock
 from wifiadapt.linux.counters import Counters, Counts
 from wifiadapt.linux.traffic import TrafficSocket
-from wifiadapt.policy.chatter import is_traffic
-from wifiadapt.policy.types import Observation, Packet
+from wifiadapt.radio.chatter import is_traffic
+from wifiadapt.radio.types import Observation, Packet
 
 log = logging.getLogger(__name__)
 

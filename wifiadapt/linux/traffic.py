@@ -7,8 +7,8 @@ import struct
 from array import array
 
 from wifiadapt.linux.traffic_filter import attach_filter, subnet_broadcasts
-from wifiadapt.policy.chatter import NUDGE_ETHERTYPE
-from wifiadapt.policy.types import Packet
+from wifiadapt.radio.chatter import NUDGE_ETHERTYPE
+from wifiadapt.radio.types import Packet
 
 # A video call fills about a third of this between wakes.
 RING_PACKETS = 2048

@@ -7,7 +7,7 @@ from ipaddress import IPv4Interface
 
 import psutil
 
-from wifiadapt.policy.chatter import NUDGE_ETHERTYPE
+from wifiadapt.radio.chatter import NUDGE_ETHERTYPE
 
 _SO_ATTACH_FILTER = 26
 # Classic BPF, as in uapi/linux/bpf_common.h.

@@ -1,1 +1,1 @@
-"""What to do with a radio, and when to look again. No I/O and no clock."""
+"""When a radio should be awake. No I/O and no clock."""

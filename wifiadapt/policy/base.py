@@ -4,8 +4,9 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable
 
 from wifiadapt.config import Config
-from wifiadapt.policy.hardware import Radio
-from wifiadapt.policy.types import Belief, Observation, Plan
+from wifiadapt.policy.types import Belief, Plan
+from wifiadapt.radio.hardware import Radio
+from wifiadapt.radio.types import Observation
 
 # The time; each expert's label, its loss and its weight after the round; and α.
 RoundListener = Callable[[float, list[str], list[float], list[float], float], None]

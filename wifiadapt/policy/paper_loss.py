@@ -6,8 +6,9 @@ from numpy.typing import NDArray
 from wifiadapt.config import Config
 from wifiadapt.learning import LearnAlpha, optimal_alphas
 from wifiadapt.policy.base import Policy
-from wifiadapt.policy.hardware import Radio
-from wifiadapt.policy.types import NEVER, Belief, Observation, Plan
+from wifiadapt.policy.types import Belief, Plan
+from wifiadapt.radio.hardware import Radio
+from wifiadapt.radio.types import NEVER, Observation
 
 # The paper's horizon: four hours of sleeps that average 550 ms.
 HORIZON = 26_100

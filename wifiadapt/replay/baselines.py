@@ -5,9 +5,10 @@ from dataclasses import dataclass, replace
 
 from wifiadapt.config import Config
 from wifiadapt.policy.base import Policy
-from wifiadapt.policy.hardware import NEWER_TIMER_S, USUAL_TIMER_S, Radio
 from wifiadapt.policy.paper_loss import PaperPolicy
-from wifiadapt.policy.types import NEVER, Decision, Observation, Plan, Setting
+from wifiadapt.policy.types import Plan
+from wifiadapt.radio.hardware import NEWER_TIMER_S, USUAL_TIMER_S, Radio
+from wifiadapt.radio.types import NEVER, Decision, Observation, Setting
 from wifiadapt.replay.simulation import Contender, Steered
 
 HINDSIGHT_HOLDS_S = (0.1, 0.3, 0.5, 0.8, 1.2, 2, 4, 8)

@@ -9,11 +9,11 @@ import numpy as np
 
 from wifiadapt.config import Config
 from wifiadapt.policy.base import Policy, RoundListener
-from wifiadapt.policy.hardware import USUAL_DTIM, Radio, modelled_radio
+from wifiadapt.radio.hardware import USUAL_DTIM, Radio, modelled_radio
 from wifiadapt.replay.baselines import rival_policies, stock_policies
 from wifiadapt.replay.recording import Packets, Recording, open_recording
 from wifiadapt.replay.score import Score
-from wifiadapt.replay.simulation import Contender, Event, Onlooker, Simulation, Steered
+from wifiadapt.replay.simulation import Contender, DecisionListener, Event, Simulation, Steered
 
 # A run lasts this long after the last packet, so that the last hold is paid for.
 TAIL_S = 5.0
@@ -58,7 +58,7 @@ def evaluate(
     radio: Radio,
     make_contenders: Callable[[Radio], Contenders],
     on_progress: Callable[[float], None] = lambda share: None,
-    onlooker: Onlooker | None = None,
+    on_decision: DecisionListener | None = None,
     on_round: RoundListener | None = None,
 ) -> Evaluation:
     """Play the recording, and show wifiadapt's every decision and round to those who ask.
@@ -66,16 +66,16 @@ def evaluate(
     Counters that leave open who spoke first are also played the other way round, unwatched.
     """
     policies = make_contenders(radio)
-    if onlooker or on_round:
+    if on_decision or on_round:
         (ours,) = policies["wifiadapt"]
         assert isinstance(ours, Steered)
-        ours.onlooker, ours.policy.on_round = onlooker, on_round
+        ours.on_decision, ours.policy.on_round = on_decision, on_round
     runs, reversed_runs = _start(policies, radio), None
     last_packet_s = 0.0
     for packets in recording.chunks():
         if reversed_runs is None and packets.order_unknown.any():
             # Up to here the two are the same run.
-            reversed_runs = deepcopy(runs, {id(onlooker): None, id(on_round): None})
+            reversed_runs = deepcopy(runs, {id(on_decision): None, id(on_round): None})
         _play(runs, packets)
         if reversed_runs:
             _play(reversed_runs, _outbound_first(packets))

@@ -1,9 +1,10 @@
 """The start of one run, kept for drawing."""
 
-from wifiadapt.policy.awake import Wakefulness
 from wifiadapt.policy.base import Policy
-from wifiadapt.policy.hardware import Radio
-from wifiadapt.policy.types import Belief, Decision, Interval, Observation, Packet, Setting
+from wifiadapt.policy.types import Belief
+from wifiadapt.radio.awake import Wakefulness
+from wifiadapt.radio.hardware import Radio
+from wifiadapt.radio.types import Decision, Interval, Observation, Packet, Setting
 
 # More than this is too dense to read, and would let memory grow with the recording.
 SHOWN_S = 180.0

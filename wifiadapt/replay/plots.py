@@ -7,7 +7,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import PercentFormatter, ScalarFormatter
 
-from wifiadapt.policy.hardware import Radio
+from wifiadapt.radio.hardware import Radio
 from wifiadapt.replay.excerpt import Excerpt
 from wifiadapt.replay.score import Score
 

@@ -3,9 +3,9 @@
 import math
 from collections import Counter
 
-from wifiadapt.policy.awake import ROUNDING_S, Wakefulness
-from wifiadapt.policy.hardware import BEACON_WAKE_S, Radio
-from wifiadapt.policy.types import NEVER, Packet, Setting
+from wifiadapt.radio.awake import ROUNDING_S, Wakefulness
+from wifiadapt.radio.hardware import BEACON_WAKE_S, Radio
+from wifiadapt.radio.types import NEVER, Packet, Setting
 
 DOZE_POWER = 0.01  # as a share of the power when awake
 

@@ -6,18 +6,18 @@ from typing import Protocol
 import numpy as np
 
 from wifiadapt.config import Config
+from wifiadapt.core.modes import Orders
+from wifiadapt.core.steering import Steering, learning_policy
 from wifiadapt.policy.base import Policy
-from wifiadapt.policy.hardware import Radio
-from wifiadapt.policy.modes import Orders
-from wifiadapt.policy.prices import ACTION_S, WAKE_S
-from wifiadapt.policy.steering import Steering, learning_policy
-from wifiadapt.policy.types import NEVER, Decision, Link, Observation, Setting
+from wifiadapt.radio.hardware import Radio
+from wifiadapt.radio.prices import ACTION_S, WAKE_S
+from wifiadapt.radio.types import NEVER, Decision, Link, Observation, Setting
 from wifiadapt.replay.radio_model import RadioModel
 from wifiadapt.replay.score import Score, delay_percentiles
 
 # Time, whether inbound, bytes, whether unicast, flow.
 Event = tuple[float, bool, int, bool, int]
-Onlooker = Callable[[Policy, Observation, Decision], None]
+DecisionListener = Callable[[Policy, Observation, Decision], None]
 
 # A contender that has woken twice this often in one silence is taken to go on as in the second
 # half. For the busiest baseline that is after half an hour.
@@ -40,10 +40,10 @@ class Steered:
         config: Config,
         radio: Radio,
         make_policy: Callable[[Config, Radio], Policy] = learning_policy,
-        onlooker: Onlooker | None = None,
+        on_decision: DecisionListener | None = None,
     ) -> None:
         self.radio, self.reported = radio, Setting(power_save=True)
-        self.onlooker = onlooker
+        self.on_decision = on_decision
         self._core = Steering(self, Orders(config, "adapt"), 0.0, make_policy=make_policy)
         self._core.link_read(Link("recorded", bytes(6), radio.beacon_s, radio.dtim), 0.0)
 
@@ -58,8 +58,8 @@ class Steered:
         decision = core.step(observation)
         self.reported = decision.setting or self.reported
         core.done(now, frame_sent=True)
-        if self.onlooker:
-            self.onlooker(core.policy, observation, decision)
+        if self.on_decision:
+            self.on_decision(core.policy, observation, decision)
         return decision
 
 

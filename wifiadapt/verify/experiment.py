@@ -5,14 +5,14 @@ from collections import defaultdict
 from collections.abc import Callable
 from typing import Any
 
+from wifiadapt.core.modes import TRIALS
 from wifiadapt.linux.power_source import discharge
-from wifiadapt.policy.modes import TRIALS
-from wifiadapt.policy.types import NEVER
+from wifiadapt.measure import battery
+from wifiadapt.measure.dozing import Dozing, measure
+from wifiadapt.measure.pings import Block, Echo, Pings
 from wifiadapt.protocol import TRIAL_LEASE_S, ControlError
-from wifiadapt.verify import battery
-from wifiadapt.verify.dozing import Dozing, measure
+from wifiadapt.radio.types import NEVER
 from wifiadapt.verify.listener import Listener
-from wifiadapt.verify.pings import Block, Echo, Pings
 
 # Longer than any stock timer. On a fast link Linux's ping stretches 2.5 or 3 s to whole beacons.
 SLOW_PING = "ping -i 2.6"

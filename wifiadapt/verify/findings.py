@@ -2,11 +2,11 @@
 
 from typing import Any
 
-from wifiadapt.policy.modes import TUNED_TRIAL
-from wifiadapt.verify import battery
-from wifiadapt.verify.dozing import TOLERANCE, Dozing
+from wifiadapt.core.modes import TUNED_TRIAL
+from wifiadapt.measure import battery
+from wifiadapt.measure.dozing import TOLERANCE, Dozing
+from wifiadapt.measure.pings import Block
 from wifiadapt.verify.experiment import SLOW_PING, Experiment
-from wifiadapt.verify.pings import Block
 
 
 def findings(

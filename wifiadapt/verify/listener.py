@@ -7,7 +7,7 @@ from contextlib import suppress
 
 from wifiadapt.linux import clock
 from wifiadapt.linux.traffic import TrafficSocket
-from wifiadapt.verify.pings import STAMP_BYTES, Echo
+from wifiadapt.measure.pings import STAMP_BYTES, Echo
 
 _SO_TIMESTAMPNS = 35
 _TIMESPEC = struct.Struct("ll")

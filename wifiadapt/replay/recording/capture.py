@@ -10,7 +10,7 @@ from pathlib import Path
 import numpy as np
 from dpkt.ethernet import ETH_TYPE_ARP
 
-from wifiadapt.policy.chatter import NUDGE_ETHERTYPE
+from wifiadapt.radio.chatter import NUDGE_ETHERTYPE
 from wifiadapt.replay.recording.frames import LOOPBACK, UNSUPPORTED, Frame
 from wifiadapt.replay.recording.host import Survey
 from wifiadapt.replay.recording.pcap import read_frames

@@ -1,0 +1,1 @@
+"""One station: whose setting wins, and by what means. No I/O and no clock."""

@@ -1,0 +1,1 @@
+"""Other programs that write power save, found by reading their files."""

@@ -1,0 +1,1 @@
+"""The default policy: forecast the next inbound packet, and be awake for it."""

@@ -1,0 +1,1 @@
+"""What was gained, beside stock power save. It only reads the core."""
