@@ -1,11 +1,20 @@
-"""Run the two commands as a user would."""
+"""Run the two commands as a user would, from this checkout, whatever is installed."""
 
 import subprocess
 import sys
 from pathlib import Path
 
-WIFIADAPT = [str(Path(sys.executable).with_name("wifiadapt"))]
-CTL = [str(Path(sys.executable).with_name("wifiadaptctl"))]
+ROOT = Path(__file__).parents[1]
+
+
+def _command(program, module):
+    """What the installed script does."""
+    start = f"import sys; sys.path.insert(0, {str(ROOT)!r}); sys.argv[0] = {program!r}"
+    return [sys.executable, "-c", f"{start}; from {module} import main; sys.exit(main())"]
+
+
+WIFIADAPT = _command("wifiadapt", "wifiadapt.cli.service")
+CTL = _command("wifiadaptctl", "wifiadapt.cli.ctl")
 
 
 def run(*command):

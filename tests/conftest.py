@@ -1,4 +1,3 @@
-import gc
 import signal
 import subprocess
 
@@ -26,10 +25,6 @@ DRIVERS = {
     "pi-dtim-0": lambda: PiKernel(reports_dtim=False),
     "pi-slow": lambda: PiKernel(call_s=0.005),
 }
-
-
-def pytest_collection_finish():
-    gc.freeze()  # as the service does, since it collects each few simulated minutes
 
 
 @pytest.fixture

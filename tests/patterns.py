@@ -2,12 +2,14 @@
 
 import itertools
 import random
+from functools import partial
 from statistics import fmean
 
 from wifiadapt.config import Config
 from wifiadapt.core.steering import learning_policy
-from wifiadapt.radio.hardware import modelled_radio
-from wifiadapt.replay.simulation import Simulation, Steered
+from wifiadapt.radio.drivers import modelled_radio
+from wifiadapt.replay.contender import Steered
+from wifiadapt.replay.simulation import Simulation
 
 HOUR_S = 3600
 LAPTOP = modelled_radio("switch", dtim=2)
@@ -16,13 +18,19 @@ PLAIN_PI = modelled_radio("brcmfmac", dtim=2, vendor_controls=False)
 
 
 class Run:
-    """Plays (time, inbound, size) packets, and keeps each decision and each packet's delay."""
+    """Plays (time, inbound, size) packets, and keeps each decision and each packet's delay.
+
+    The profile is balanced unless another is named, so that a Pi saves.
+    """
 
     def __init__(
         self, radio, packets, *, chatter=(), tail_s=20, policy=learning_policy, **settings
     ):
         self.decisions, self._delivered = [], []
-        simulation = Simulation(Steered(Config(**settings), radio, policy, self._note), radio)
+        self.frames, settings = [], {"profile": "balanced"} | settings
+        steered = Steered(Config(**settings), radio, policy, self._note)
+        steered.frames_sent = partial(self._note_frames, steered.frames_sent)
+        simulation = Simulation(steered, radio)
         events = [(*packet, True, 0) for packet in packets]
         events = sorted(events + [(time, True, 200, False, 1) for time in chatter])
         simulation.play(events)
@@ -31,8 +39,12 @@ class Run:
         self.score = simulation.finish(self.end + tail_s)
         self.awake_after_s = tail_s - (simulation.model.dozed_s(self.end + tail_s) - dozed_s)
         self._arrived = [time for time, inbound, _, unicast, _ in events if inbound and unicast]
-        self.wakes = [time for time, _ in self.decisions]
-        self.frames = [time for time, decision in self.decisions if decision.frame]
+        self.wakes = sorted({*self.frames, *(time for time, _ in self.decisions)})
+
+    def _note_frames(self, tell_the_core, train):
+        first, gap_s, count = train
+        self.frames += [first, *(first + gap_s * number for number in range(1, count))]
+        return tell_the_core(train)
 
     def _note(self, policy, observation, decision):
         self.policy = policy

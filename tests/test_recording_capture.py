@@ -209,8 +209,8 @@ def test_an_address_that_is_first_used_late_is_no_broadcast(tmp_path, monkeypatc
 
 def test_our_own_frames_do_not_hide_the_host(tmp_path, monkeypatch):
     monkeypatch.setattr(capture, "SURVEY_PACKETS", 10)
-    nudge = ethernet(HOST_MAC, PEER_MAC, bytes(46), kind=b"\x88\xb5")
-    content = pcap([(START - 1, nudge)] * 50 + WIRED + [(START + 9, nudge)])
+    send_frame = ethernet(HOST_MAC, PEER_MAC, bytes(46), kind=b"\x88\xb5")
+    content = pcap([(START - 1, send_frame)] * 50 + WIRED + [(START + 9, send_frame)])
     recording, packets = read(tmp_path, content)
     clean, expected = read(tmp_path, pcap(WIRED))
     assert (packets, recording.notes, recording.end_s) == (expected, clean.notes, clean.end_s)

@@ -10,7 +10,7 @@ from typing import Annotated, Any, Literal, get_args
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 from pydantic_core import ErrorDetails
 
-from wifiadapt.names import Mode, ProfileWish
+from wifiadapt.names import Mode, ProfileWish, printable
 
 DEFAULT_PATH = Path("/etc/wifiadapt/config.toml")
 MAX_FILE_BYTES = 65_536
@@ -29,6 +29,7 @@ _MODES_ALLOWED, _PROFILES_ALLOWED = (
     " or ".join(", ".join(map(json.dumps, get_args(words))).rsplit(", ", 1))
     for words in (Mode, ProfileWish)
 )
+_PROFILE_GAMMAS = ("battery_gamma", "responsive_gamma")
 _GAMMA_ALLOWED = "a number from 0.01 to 10000"
 _TIMES_ALLOWED = f"a list of 1 to {MAX_TIMES} numbers, each from 10 to 60000"
 
@@ -82,16 +83,22 @@ class Config(_Section):
         default={}, description='a table for each network, such as [networks."Home"]'
     )
 
+    def network(self, ssid: str | None) -> Network:
+        """A network's table. Its name may be spelled with the escapes that status shows."""
+        tables = {printable(name): table for name, table in self.networks.items()}
+        return tables.get(printable(ssid or ""), Network())
+
     def gamma_of(self, profile: ProfileWish, network: Network | None = None) -> float:
-        """With no desktop to follow, "auto" is balanced."""
+        """Balanced and steady share `gamma`."""
         others = {"battery": self.battery_gamma, "responsive": self.responsive_gamma}
         return others.get(profile) or (network and network.gamma) or self.gamma
 
 
 def with_gamma(config: Config, gamma: float) -> Config:
-    """With this γ for the loss in use."""
+    """With this γ for the loss in use, whatever the profile."""
     change = {"paper": {"gamma": gamma}} if config.loss == "paper" else {"gamma": gamma}
-    return _validated(config.model_dump() | change, "--gamma")
+    config = _validated(config.model_dump() | change, "--gamma")
+    return config.model_copy(update=dict.fromkeys(_PROFILE_GAMMAS, config.gamma))
 
 
 def config_files(path: Path | None) -> list[Path]:

@@ -7,6 +7,8 @@ from typing import Any
 
 MAX_REQUEST_BYTES = 1024
 MAX_DURATION_S = 366 * 86_400
+# The longest `wifiadaptctl hold --for` of any user but root.
+MAX_USER_HOLD_S = 86_400
 # A stalled firmware can hold the service for several seconds.
 REPLY_TIMEOUT_S = 20
 # A trial ends by itself unless it is asked for again within this time.
@@ -48,8 +50,3 @@ def ask(command: str, **arguments: object) -> Any:
     if "error" in reply:
         raise ControlError(reply["error"])
     return reply["result"]
-
-
-def printable(text: str) -> str:
-    """Outside text, with everything that a terminal or a log could act on written as an escape."""
-    return "".join(char if char.isprintable() else ascii(char)[1:-1] for char in text)

@@ -1,7 +1,6 @@
 """Print the figures of docs/benchmarks.md, and redraw its pictures."""
 
 import argparse
-import gc
 import subprocess
 import sys
 from pathlib import Path
@@ -57,6 +56,5 @@ parser.add_argument("--out", type=Path, default=Path("build/bench"), help="where
 arguments = parser.parse_args()
 arguments.out.mkdir(parents=True, exist_ok=True)
 for name in arguments.only or PARTS:
-    gc.freeze()  # as the service does, since it collects each few simulated minutes
     run, *sets = PARTS[name]
     run(*(getattr(arguments, each) for each in sets), arguments.out)

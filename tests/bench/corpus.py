@@ -12,12 +12,13 @@ from wifiadapt.policy.forecast import polling
 from wifiadapt.policy.forecast.experts import Experts
 from wifiadapt.policy.forecast.fitted import Fitted
 from wifiadapt.policy.forecast.radio_loss import RadioPolicy
-from wifiadapt.radio.hardware import HARDWARE_NAMES, NEWER_TIMER_S, modelled_radio
+from wifiadapt.radio.drivers import HARDWARE_NAMES, modelled_radio
+from wifiadapt.radio.hardware import NEWER_TIMER_S
 from wifiadapt.replay.baselines import HINDSIGHT_HOLDS_S, Stock, fixed_hold
+from wifiadapt.replay.contender import Steered
 from wifiadapt.replay.evaluation import contenders, evaluate
 from wifiadapt.replay.recording import open_recording
 from wifiadapt.replay.score import corpus_scores, traffic_class
-from wifiadapt.replay.simulation import Steered
 
 RADIOS = [modelled_radio(hardware, dtim=2) for hardware in HARDWARE_NAMES]
 NAMES = [f"`{hardware}`" for hardware in HARDWARE_NAMES]

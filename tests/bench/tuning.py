@@ -10,10 +10,11 @@ from tests.bench.tables import table
 from wifiadapt.config import Config
 from wifiadapt.policy.forecast.fitted import Fitted
 from wifiadapt.policy.forecast.radio_loss import RadioPolicy
+from wifiadapt.replay.contender import Steered
 from wifiadapt.replay.evaluation import TAIL_S, events_of
 from wifiadapt.replay.recording import open_recording
 from wifiadapt.replay.score import traffic_class
-from wifiadapt.replay.simulation import Simulation, Steered
+from wifiadapt.replay.simulation import Simulation
 
 CANDIDATES = 20
 # Each constant is drawn from within this factor of its default.

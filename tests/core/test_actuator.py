@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from tests.patterns import LAPTOP, PI, PLAIN_PI, Run, answered, every, received, sent
 from wifiadapt.core.actuator import Actuator
 from wifiadapt.policy.types import Plan
-from wifiadapt.radio.limits import FRAMES_PER_SECOND, TOGGLES_PER_MINUTE, TUNINGS_PER_MINUTE
+from wifiadapt.radio.limits import FRAMES_PER_SECOND, LISTEN_CHANGES_PER_MINUTE, TOGGLES_PER_MINUTE
 from wifiadapt.radio.types import NEVER, Means, Observation, Setting
 from wifiadapt.replay.baselines import FixedHold
 
@@ -103,7 +103,7 @@ def test_the_last_write_is_kept_for_the_timer_that_is_safe_to_be_left_with(
     frames, before_ms, hold_s, after_ms
 ):
     actuator = Actuator(replace(PI, frames=frames), Setting(True, before_ms, 2), 0)
-    for _ in range(TUNINGS_PER_MINUTE - 1):
+    for _ in range(LISTEN_CHANGES_PER_MINUTE - 1):
         actuator.tunings.spend(0)
     actuator.observe(Observation(5.095, sent([5])))
     decision = actuator.follow(Plan("", hold_s, heeds_packets=True), 5.095, may_switch=True)
@@ -146,8 +146,8 @@ def test_any_plans_stay_within_the_caps_and_end_in_a_doze(radio, shapes, gaps):
     run = follow(radio, received(accumulate(gaps * (120 // len(gaps)))), *shapes)
     assert most_within(run.frames, 1) <= FRAMES_PER_SECOND
     assert most_within(run.changes("dozes"), 60) <= TOGGLES_PER_MINUTE
-    assert most_within(run.changes("timer_ms"), 60) <= TUNINGS_PER_MINUTE
-    assert not (radio.firmware_hold and run.changes("power_save"))
+    assert most_within(run.changes("timer_ms"), 60) <= LISTEN_CHANGES_PER_MINUTE
+    assert not (radio.firmware_switch and run.changes("power_save"))
     assert all(decision.wake_at > time for time, decision in run.decisions)
     assert run.awake_after_s < 65
     assert all(time < run.end + 25 for time in run.frames)

@@ -15,7 +15,8 @@ from wifiadapt.cli.status_text import status_lines
 from wifiadapt.radio.hardware import Radio
 from wifiadapt.radio.limits import FRAMES_PER_SECOND
 from wifiadapt.radio.types import Setting
-from wifiadapt.replay.simulation import Simulation, Steered
+from wifiadapt.replay.contender import Steered
+from wifiadapt.replay.simulation import Simulation
 
 
 def test_the_stand_in_delays_what_meets_a_dozing_radio(any_machine):

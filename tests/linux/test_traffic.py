@@ -65,7 +65,7 @@ def in_namespace(check, *arguments):
     unshare = ["unshare", "--net", "--mount", "sh", "-c"]
     if subprocess.run([*unshare, SET_UP], check=False).returncode:
         pytest.skip("cannot make a network namespace here")
-    command = [f'{SET_UP} && "$0" -m tests.test_traffic "$@"', sys.executable, check.__name__]
+    command = [f'{SET_UP} && "$0" -m tests.linux.test_traffic "$@"', sys.executable, check.__name__]
     assert subprocess.run([*unshare, *command, *arguments], check=False).returncode == 0
 
 
@@ -194,13 +194,13 @@ def check_nudge():
         far.settimeout(5)
         for address in (HOST_MAC, bytes.fromhex("020000000099")):
             shell(f"ip link set near down && ip link set near address {address.hex(':')} up")
-            sensor.traffic.nudge(ROUTER_MAC)
+            sensor.traffic.send_frame(ROUTER_MAC)
             assert far.recv(100) == ROUTER_MAC + address + b"\x88\xb5" + bytes(46)
         seen = sensor.observe()
         assert (seen.packets, seen.frames, sensor.counts.tx_bytes) == ([], 2, 120)
         shell("ip link set near down")
         with pytest.raises(OSError, match="down"):
-            sensor.traffic.nudge(ROUTER_MAC)
+            sensor.traffic.send_frame(ROUTER_MAC)
 
 
 def test_a_nudge_has_the_present_address_and_a_failure_is_raised():

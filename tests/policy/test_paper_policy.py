@@ -8,7 +8,8 @@ import pytest
 from wifiadapt.config import Config
 from wifiadapt.learning import LearnAlpha, optimal_alphas
 from wifiadapt.policy.paper_loss import PaperPolicy, paper_losses
-from wifiadapt.radio.hardware import Radio, modelled_radio
+from wifiadapt.radio.drivers import modelled_radio
+from wifiadapt.radio.hardware import Radio
 from wifiadapt.radio.types import Observation
 
 

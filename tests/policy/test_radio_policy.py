@@ -13,16 +13,21 @@ from hypothesis import strategies as st
 
 from tests.patterns import LAPTOP, PI, PLAIN_PI, answered, every, received, sent
 from wifiadapt.config import Config
-from wifiadapt.policy.forecast.contexts import LEVELS
+from wifiadapt.policy.forecast.contexts import FORECASTERS
 from wifiadapt.policy.forecast.fitted import Fitted
 from wifiadapt.policy.forecast.radio_loss import RadioPolicy
 from wifiadapt.radio.types import NEVER, Observation
 
+PI = PI.with_short_timer(0.1)
+
 
 def hear(policy, packets):
-    """One wake for each packet. Returns the last plan."""
+    """One step for each packet. Returns the last plan."""
     for packet in sorted(packets):
-        plan = policy.step(Observation(packet[0], [packet]))
+        time, last = packet[0], policy._last_packet
+        plan = policy.step(Observation(max(last, time - 0.3)))
+        dozed = time > last + plan.hold_s and not awake_at(plan, time)
+        plan = policy.step(Observation(time, [packet], waits={time: 0.2048} if dozed else {}))
     return plan
 
 
@@ -53,13 +58,10 @@ def test_a_loss_is_time_awake_with_its_frames_or_else_the_wait():
         fitted = Fitted(blur=0.03, nats_per_wait=wait_s)
         policy = RadioPolicy(Config(hold_times_ms=[100, 500, 4000]), LAPTOP, fitted)
         by_label = last_losses(policy, [(0, False, 60), (2, inbound, 60)])
-        return [by_label[label] for label in ("0.1 s", "0.5 s", "4 s", "never doze")]
+        return [by_label[label] for label in ("0.1 s", "0.5 s", "4 s")]
 
-    assert losses(False) == pytest.approx([0, 0.4 * frames, *[1.9 * frames] * 2], abs=0.12)
-    # The packet that met a dozing radio may have come a polling time sooner.
-    assert losses(True) == pytest.approx(
-        [wait_s, wait_s + 0.4 * frames, *[1.7 * frames] * 2], abs=0.12
-    )
+    assert losses(False) == pytest.approx([0, 0.4 * frames, 1.9 * frames], abs=0.12)
+    assert losses(True) == pytest.approx([wait_s, wait_s + 0.4 * frames, 1.9 * frames], abs=0.12)
 
 
 def test_a_hold_that_only_just_covers_a_silence_pays_part_of_the_wait():
@@ -68,21 +70,22 @@ def test_a_hold_that_only_just_covers_a_silence_pays_part_of_the_wait():
     assert losses["4 s"] + 0.2 < losses["1.05 s"] < losses["0.1 s"]
 
 
-def test_a_long_silence_counts_against_never_dozing():
-    policy = RadioPolicy(Config(), LAPTOP)
-    assert last_losses(policy, received([0, 100]))["never doze"] > 30
-    assert dict(policy.belief().experts)["never doze"] < 0.01
+def test_a_packet_that_an_appointment_meets_charges_no_wait():
+    assert last_losses(probed(), received([300]))["0.1 s"] == 0
+    assert last_losses(probed(), received([298]))["0.1 s"] == pytest.approx(3)
 
 
-def test_a_packet_that_an_appointment_meets_charges_the_holds_and_no_forecaster():
-    losses = last_losses(probed(), received([300]))
-    assert max(losses[level] for level in LEVELS) < 0.2 * losses["0.1 s"]
+def test_an_appointment_is_made_only_where_the_wait_is_worth_its_window():
+    def booked(gamma, jitter_s):
+        probes = answered(every(15, 0, 600, jitter_s))
+        return bool(hear(RadioPolicy(Config(gamma=gamma), LAPTOP), probes).windows)
+
+    assert [booked(3, 0), booked(3, 0.3), booked(30, 0.3)] == [True, False, True]
 
 
 def test_a_packet_that_an_appointment_meets_teaches_no_hold():
     plan = hear(RadioPolicy(Config(), LAPTOP), received(every(1, 0, 300)))
     assert plan.hold_s == 0.1
-    assert not plan.glances
     assert sum(end - start for start, end in plan.windows) < 0.2
 
 
@@ -91,12 +94,12 @@ def test_a_packet_that_an_appointment_meets_teaches_no_hold():
     [
         (LAPTOP, ["0.1 s", "0.5 s", "4 s"]),
         (PLAIN_PI, ["2 s", "4 s"]),
-        (PI, ["0.05 s", "0.1 s", "0.5 s", "4 s"]),
+        (PI, ["0.1 s", "0.5 s", "4 s"]),
     ],
 )
 def test_holds_that_the_radio_cannot_tell_apart_are_one_expert(radio, holds):
     belief = RadioPolicy(Config(hold_times_ms=[4000, 50, 100, 500]), radio).belief()
-    assert [label for label, _ in belief.experts] == [*LEVELS, *holds, "never doze"]
+    assert [label for label, _ in belief.experts] == [*FORECASTERS, *holds]
 
 
 @pytest.mark.parametrize(("skip_dtim", "slowest"), [(False, 2), (True, 5)])
@@ -122,7 +125,7 @@ def test_a_single_hold_and_polling_time_are_what_is_played(gamma):
     chance = random.Random(0)
     for time in accumulate(chance.expovariate(0.5) for _ in range(100)):
         plan = hear(policy, received([time]))
-        assert (plan.hold_s, plan.listen_beacons, plan.glances) == (0.5, 2, [])
+        assert (plan.hold_s, plan.listen_beacons) == (0.5, 2)
 
 
 def restless(policy, start, spells):
@@ -179,7 +182,7 @@ def test_status_names_a_regular_sender_until_it_has_stopped():
         plan = policy.step(Observation(plan.ask_at))
     assert turns == 3
     assert policy.belief().expects is None
-    assert plan.reason == "dozing: the link is silent"
+    assert not plan.windows
 
 
 @pytest.mark.parametrize("back_at", [295, 340])
@@ -216,13 +219,6 @@ def test_a_large_gamma_remembers_a_rare_wait():
     policy, chance = RadioPolicy(Config(gamma=10_000), LAPTOP), random.Random(0)
     hear(policy, received([chance.uniform(0, 200) for _ in range(20)], size=90) + sent(range(200)))
     assert hear(policy, sent(range(200, 2000))).hold_s > 0.9
-
-
-def test_one_packet_finds_a_sender_whose_phase_was_lost_in_an_interruption():
-    policy = probed()
-    policy.interrupt("home")
-    policy.step(Observation(1000))
-    assert awake_at(hear(policy, received([1001.5])), 1016.5)
 
 
 @pytest.mark.parametrize(
@@ -290,7 +286,7 @@ steps = st.tuples(
 )
 def test_any_settings_and_traffic_give_sound_plans(config, radio, history):
     policy, now = RadioPolicy(config, radio), 0.0
-    least_s = 0 if radio.tunable else radio.timer_s
+    least_s = radio.timer_s
     shortest_s, longest_s = (max(end(config.hold_times_ms) / 1000, least_s) for end in (min, max))
     for elapsed_s, event in history:
         now += elapsed_s
@@ -304,4 +300,4 @@ def test_any_settings_and_traffic_give_sound_plans(config, radio, history):
         assert list(plan.windows) == sorted(plan.windows)
     assert sum(weight for _, weight in policy.belief().experts) == pytest.approx(1)
     silent = policy.step(Observation(now + 10_000))
-    assert (silent.reason, silent.ask_at) == ("dozing: the link is silent", NEVER)
+    assert silent.ask_at == NEVER

@@ -107,9 +107,9 @@ def test_a_call_stays_awake_through_its_silences(radio):
 )
 def test_a_stream_meets_no_delay_and_is_rarely_looked_at(radio, stream):
     run = Run(radio, stream)
-    assert not [time for time in run.changes("dozes") if 15 < time < run.end]
+    assert not run.changes("dozes")
     assert max(run.delays_ms(since=11)) == 0
-    assert sum(30 < time < run.end for time in run.wakes) <= 1.8 * (run.end - 30)
+    assert run.score.wakes_per_s * (run.end + 20) < 6 * (run.end - 10)
 
 
 @pytest.mark.parametrize("period_s", [1.3, 3.2, 10, 60, 240])
@@ -202,7 +202,7 @@ def test_a_large_gamma_is_obeyed(radio, packets):
     assert patient.energy < 1.05
 
 
-def test_a_large_gamma_does_not_glance_through_long_silences():
+def test_a_large_gamma_sends_few_frames_through_long_silences():
     run = Run(LAPTOP, answered(at_random(300, 5 * HOUR_S)), gamma=3000)
     assert run.score.frames_per_min < 30
 

@@ -20,13 +20,16 @@ class Air:
         self.frames_work = True
         self.send_error = None
         self.timer_s = self.polled_beacons = None  # where they are not what the kernel thinks
+        self.busy_packets = None  # as Realtek's drivers do, it counts packets and has no timer
+        self._tick, self._counts, self._busy_until = 0, [0, 0], 0
+        self.delivered = []  # when each packet passed, either way
         self.lag_s, self.beacon_s = lambda: 0, BEACON_S
         self.broadcasts, self.hears = deque(), lambda: True  # the second, while dozing
         self.frames = []  # when each of the service's was sent
         self.delays = []  # of each inbound packet
         self.traffic, self.socket = self, Mailbox()
         self._coming, self._waiting = [], []
-        self._fetch_at, self._group_frames, self._kept_broadcasts = math.inf, 0, deque()
+        self._fetch_at, self._broadcasts_heard, self._kept_broadcasts = math.inf, 0, deque()
         self._dozed_s, self._stirred_at = 0, clock()
         self._said_dozing = False  # the access point holds packets until it hears otherwise
         self._dozes_from = self._stirred_at  # the earliest, under the present setting
@@ -49,7 +52,7 @@ class Air:
         if self.broadcasts and self.broadcasts[0] == time:
             self.broadcasts.popleft()
             if not self.dozing():
-                self._group_frames += 1
+                self._broadcasts_heard += 1
             elif self.hears():  # the access point keeps it until the next DTIM
                 period_s = self.beacon_s * self.kernel.dtim
                 self._kept_broadcasts.append(math.ceil(time / period_s) * period_s)
@@ -64,16 +67,19 @@ class Air:
                 period_s = self.beacon_s * (self.polled_beacons or self.kernel.listen_beacons())
                 self._fetch_at = math.ceil(time / period_s) * period_s + self.lag_s()
 
+    def has_packets(self):
+        return bool(self.socket.queue)
+
     def observe(self):
         packets = [self.socket.recv() for _ in range(len(self.socket.queue))]
         rx_bytes = sum(size for _, inbound, size in packets if inbound)
         self.counts = Counts(rx_bytes, 0, 0, 0)
         while self._kept_broadcasts and self._kept_broadcasts[0] <= self.clock():
-            self._group_frames += bool(self._kept_broadcasts.popleft())
-        group, self._group_frames = self._group_frames, 0
-        return Observation(self.clock(), packets, rx_bytes, len(packets) + group, False, group)
+            self._broadcasts_heard += bool(self._kept_broadcasts.popleft())
+        group, self._broadcasts_heard = self._broadcasts_heard, 0
+        return Observation(self.clock(), packets, rx_bytes, group)
 
-    def nudge(self, bssid):
+    def send_frame(self, bssid):
         assert bssid == self.kernel.bssid or not self.kernel.connected
         if self.send_error:
             raise OSError(self.send_error, "refused by the stand-in")
@@ -87,7 +93,17 @@ class Air:
     def _dozes_at(self):
         if not self.kernel.dozes:
             return math.inf
+        if self.busy_packets:
+            return max(self._stirred_at + 0.01, self._dozes_from, self._busy_until)
         return max(self._stirred_at + (self.timer_s or self.kernel.timer_s), self._dozes_from)
+
+    def _count(self, inbound):
+        """rtw88's watchdog: a busy period of 2 s keeps the radio awake for the next."""
+        if (tick := self.clock() // 2) != self._tick:
+            self._tick, self._counts = tick, [0, 0]
+        self._counts[inbound] += 1
+        if self._counts[inbound] > (self.busy_packets or math.inf):
+            self._busy_until = 2 * (tick + 2)
 
     def _before_change(self):
         self._said_dozing |= self.dozing()
@@ -101,6 +117,8 @@ class Air:
         for arrived, size, answered, inbound in self._waiting:
             self.delays += [now - arrived] * inbound
             self.socket.post((now, inbound, size))
+            self.delivered.append(now)
+            self._count(inbound)
             if answered:
                 self.socket.post((now, False, 98))
         self._waiting.clear()

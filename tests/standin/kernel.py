@@ -106,6 +106,8 @@ class Kernel:
         self.peers = "listed"  # or "tdls", "also tdls", "none", "refused"
         self.reports_dtim = True
         self.restarts_timer = True
+        self.obeys_switch = True
+        self.parameters = {}  # of modules
         self.call_s = 0
         self.failing_every = 0
         assert habits.keys() <= vars(self).keys() | {"driver"}
@@ -113,7 +115,7 @@ class Kernel:
 
     @property
     def dozes(self):
-        return self.power_save
+        return self.power_save or not self.obeys_switch
 
     @property
     def timer_s(self):

@@ -13,7 +13,9 @@ from wifiadapt.daemon.platform import DryRunPlatform, Platform
 from wifiadapt.daemon.poller import Poller
 from wifiadapt.daemon.saved_state import SavedState
 from wifiadapt.daemon.service import Service
+from wifiadapt.daemon.startup import SPARE_STATE
 from wifiadapt.linux.device import Device
+from wifiadapt.radio.drivers import driver_named
 
 PAST_THE_WINDOW_S = 301
 BY_ACCESS_POINT = attribute(71, b"")
@@ -31,6 +33,25 @@ class Bell:
 
     def changed(self):
         return self.socket.recv() == b""
+
+
+class Gateway:
+    """What the kernel's neighbour table says of the gateway."""
+
+    def __init__(self, ifindex):
+        self.socket, self._ifindex = Mailbox(), ifindex
+
+    def tell(self, answers, address=b"\xc0\x00\x02\x01"):
+        self.socket.post((self._ifindex, address, answers))
+
+    def read(self, names):
+        return [event for event in [self.socket.recv()] if event[0] in names]
+
+
+class StandInDevice(Device):
+    @property
+    def known_as(self):
+        return driver_named(self.driver, lambda name: self.parameters.get(name, ""))
 
 
 def with_kernel(kind, kernel):
@@ -73,6 +94,7 @@ class Machine:
         self.now = self.stops_at = 100.0
         self.suspended_s = self.wakes = self.requests = 0
         self.on_mains = self.joining = False
+        self.has_battery = kernel.driver != "brcmfmac"
         self.up = self.has_socket = True
         self.lasting_id = "b8:27:eb:00:00:01"
         self.notices, self.desktop = [], None
@@ -91,7 +113,10 @@ class Machine:
         self.air.observe()
         self.air.traffic = self.air if self.has_socket else None
         self.power_events, self.name_events = Bell(), Bell()
-        saved = SavedState(self.directory / "state.json", boot, self.now)
+        saved = SavedState(
+            self.directory / "state.json", boot, self.now, self.directory / SPARE_STATE
+        )
+        self.gateway = Gateway(self.kernel.ifindex)
         self.service = Service(
             self._read_config, self.platform(), SteppedPoller(self), saved, self._notify
         )
@@ -108,10 +133,13 @@ class Machine:
             now=lambda: self.now,
             time_suspended=lambda: self.suspended_s,
             on_mains=lambda: self.on_mains,
+            has_battery=lambda: self.has_battery,
+            gateway_events=lambda: self.gateway,
+            root=self.directory / "root",
             is_up=lambda ifindex: self.up,
             is_joining=lambda ifindex: self.joining,
             lasting_id=lambda ifindex: self.lasting_id,
-            identify=lambda name: Device(self.kernel.driver, self.bus_id),
+            identify=self._identify,
             open_sensor=lambda name: self.air,
             name_events=lambda: self.name_events,
             power_events=lambda: self.power_events,
@@ -143,8 +171,8 @@ class Machine:
         reply = self.service.commands.serve(request, Peer(pid or os.getpid(), uid), self.now)
         return json.loads(json.dumps(reply))
 
-    def choose(self, mode, seconds=None, interface=None):
-        return self.ask("mode", mode=mode, seconds=seconds, interface=interface)
+    def choose(self, mode, seconds=None, interface=None, network=None):
+        return self.ask("mode", mode=mode, seconds=seconds, interface=interface, network=network)
 
     def reload(self, **settings):
         self.config = Config(**settings)
@@ -159,6 +187,13 @@ class Machine:
         self.kernel.connected = True
         self.kernel.announce(46, u16(72, 0))
         self.run(0)
+
+    def join(self, ssid, dtim=None):
+        """Leave the present network for another, and let the link settle."""
+        self.disconnect()
+        self.kernel.ssid, self.kernel.dtim = ssid, dtim or self.kernel.dtim
+        self.connect()
+        self.run(4)
 
     def suspend(self, seconds):
         self.now += seconds
@@ -178,6 +213,11 @@ class Machine:
 
     def totals(self):
         return self.status()["totals"]["day"]
+
+    def _identify(self, name):
+        device = StandInDevice(self.kernel.driver, self.bus_id)
+        device.parameters = self.kernel.parameters
+        return device
 
     def _read_config(self):
         if isinstance(self.config, Exception):

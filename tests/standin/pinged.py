@@ -123,7 +123,7 @@ class MachineListener:
         return self._machine.now
 
     def send_frame(self):
-        self._machine.air.nudge(self._machine.kernel.bssid)
+        self._machine.air.send_frame(self._machine.kernel.bssid)
         self.frames.append(self.now())
 
     def wait(self, until):

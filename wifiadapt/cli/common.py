@@ -11,8 +11,8 @@ from importlib.util import find_spec, module_from_spec
 from typing import TYPE_CHECKING, get_args
 
 from wifiadapt import __version__
-from wifiadapt.names import Hardware
-from wifiadapt.protocol import MAX_DURATION_S, printable
+from wifiadapt.names import Hardware, ProfileWish, printable
+from wifiadapt.protocol import MAX_DURATION_S
 
 if TYPE_CHECKING:
     from pathlib import Path
@@ -66,6 +66,11 @@ def add_replay_options(parser: "argparse._ActionsContainer") -> None:
         type=_gamma,
         metavar="N",
         help="the seconds of awake radio that one of waiting is worth (default: as configured)",
+    )
+    parser.add_argument(
+        "--profile",
+        choices=get_args(ProfileWish),
+        help="default: as configured, and for auto what the service would choose",
     )
     parser.add_argument("--json", action="store_true", help="print JSON")
 

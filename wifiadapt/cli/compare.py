@@ -14,7 +14,7 @@ from wifiadapt.cli.scoring import (
 )
 from wifiadapt.cli.settings import replay_config
 from wifiadapt.config import Config
-from wifiadapt.protocol import printable
+from wifiadapt.names import printable
 from wifiadapt.radio.hardware import Radio
 from wifiadapt.replay.baselines import beyond_hardware
 from wifiadapt.replay.evaluation import Contenders, contenders, gamma_sweep
@@ -70,7 +70,7 @@ def _plot(results: list[Scored], config: Config, excerpt: Excerpt, out: Path) ->
         list(gamma_sweep(config, first.radio)),
         _unrunnable(results),
         excerpt,
-        first.radio,
+        first.evaluation,
         printable(Path(first.file).name),
         out,
     )
@@ -113,7 +113,9 @@ def _print_json(results: list[Scored], names: list[str]) -> None:
 
 def _print_tables(results: list[Scored], names: list[str]) -> None:
     radios = ", ".join(
-        dict.fromkeys(f"{each.hardware} at DTIM {each.radio.dtim}" for each in results)
+        dict.fromkeys(
+            f"{each.hardware} at DTIM {each.radio.dtim} under {each.profile}" for each in results
+        )
     )
     if len(results) == 1:
         lines = [f"{results[0].file}: {span(results[0].evaluation.duration_s)}, on {radios}", ""]

@@ -7,34 +7,39 @@ from typing import Any
 
 from wifiadapt.cli.common import Failure, complain, show, span
 from wifiadapt.cli.status import ask_service
-from wifiadapt.cli.status_text import mode_text, profile_text
+from wifiadapt.cli.status_text import choice_notes, holders, mode_text, profile_text
 from wifiadapt.protocol import ControlError, ask
 
 
 def mode(arguments: argparse.Namespace) -> None:
     if arguments.mode == "reset" and arguments.seconds:
         raise Failure("reset takes no --for", 2)
-    report = ask_service(
-        "mode", mode=arguments.mode, interface=arguments.interface, seconds=arguments.seconds
-    )
+    options = {"interface": arguments.interface, "seconds": arguments.seconds}
+    report = _choose("mode", arguments.mode, network=arguments.network, **options)
     lines = [
         f"{each['name']}: mode {mode_text(each)}; {each['reason']}" for each in report["interfaces"]
     ]
-    show(lines or [f"mode {arguments.mode}; no Wi-Fi station yet"])
+    show([*(lines or ["no Wi-Fi station yet"]), *choice_notes(report)])
 
 
 def profile(arguments: argparse.Namespace) -> None:
-    report = (
-        ask_service("profile", profile=arguments.profile)
-        if arguments.profile
-        else ask_service("status")
-    )
+    report = _choose("profile", arguments.profile, network=arguments.network)
     lines = [f"{each['name']}: {profile_text(each)}" for each in report["interfaces"]]
-    show(lines or [profile_text(report)])
+    show([*(lines or [profile_text(report)]), *choice_notes(report)])
+
+
+def _choose(what: str, wish: str | None, **options: object) -> Any:
+    """Make a choice if there is one. Returns the status that follows."""
+    if not wish and any(value is not None for value in options.values()):
+        raise Failure(f"name the {what} to choose", 2)
+    report = ask_service(what, **{what: wish}, **options) if wish else ask_service("status")
+    for problem in report["problems"]:
+        complain(problem)
+    return report
 
 
 def doubts_about_hold(report: dict[str, Any]) -> list[str]:
-    """A sentence for each connected interface that may doze although it is held."""
+    """A sentence for each connected interface that may doze in spite of `wifiadaptctl hold`."""
     unheld = [
         f"{each['name']} is not kept awake: {each['reason']}"
         for each in report["interfaces"]
@@ -46,15 +51,17 @@ def doubts_about_hold(report: dict[str, Any]) -> list[str]:
 def hold(arguments: argparse.Namespace) -> None:
     """Become the command. The service follows this process, so the two cannot part."""
     command = arguments.command[1:] if arguments.command[:1] == ["--"] else arguments.command
-    if bool(arguments.seconds) == bool(command and command[0]):
+    if bool(arguments.seconds) + bool(command and command[0]) + arguments.end != 1:
         examples = "wifiadaptctl hold --for 1h, or wifiadaptctl hold -- ssh host"
-        raise Failure(f"name either a time or a command, as in: {examples}", 2)
+        raise Failure(f"name one of a time, a command and --end, as in: {examples}", 2)
+    if arguments.end:
+        if others := holders(ask_service("hold", end=True)):
+            show([f"yours has ended, but not that of {others}; root can end everyone's"])
+        return
     if arguments.seconds:
         if doubts := doubts_about_hold(ask_service("hold", seconds=arguments.seconds)):
             raise Failure("; ".join(doubts))
-        show(
-            [f"staying awake for {span(arguments.seconds)}; to end it: wifiadaptctl hold --for 1s"]
-        )
+        show([f"staying awake for {span(arguments.seconds)}; to end it: wifiadaptctl hold --end"])
         return
     try:
         for doubt in doubts_about_hold(ask("hold")):

@@ -43,13 +43,15 @@ def build_parser() -> argparse.ArgumentParser:
     metrics = command("metrics", "metrics", "print counters and gauges for Prometheus")
     metrics.add_argument("--out", metavar="FILE", help="replace this file in one step instead")
 
-    mode = command("mode", "control", "choose the mode; it lasts across reboots (needs root)")
+    mode = command("mode", "control", "show the mode, or choose it (needs root)")
     mode.add_argument(
         "mode",
+        nargs="?",
         choices=(*get_args(Mode), "reset"),
-        help="auto: adapt where the system already lets the radio sleep; adapt: always; "
+        help="auto: adapt where the system already lets the radio sleep, or undo a command; "
+        "takeover: the same even if something turns power save off; adapt: on mains too; "
         "awake: never doze; pause: restore, then touch nothing; "
-        "reset: end every command's override of the file",
+        "reset: forget commands, back-offs and what verify found",
     )
     mode.add_argument(
         "--for",
@@ -65,11 +67,16 @@ def build_parser() -> argparse.ArgumentParser:
         "profile",
         nargs="?",
         choices=get_args(ProfileWish),
-        help="battery saves most, responsive waits least; auto follows the desktop's power profile",
+        help="battery saves most, steady never dozes sooner than stock, responsive waits least; "
+        "auto follows the desktop's power profile, or undoes a command",
     )
+    for choosing in (mode, profile):
+        choosing.add_argument(
+            "--network", nargs="?", const="", metavar="SSID", help="only on this or the present one"
+        )
 
     hold = command("hold", "control", "keep the radio awake while a command runs, or for a time")
-    hold.usage = "%(prog)s [-h] (--for DURATION | -- COMMAND...)"
+    hold.usage = "%(prog)s [-h] (--for DURATION | --end | -- COMMAND...)"
     hold.add_argument(
         "--for",
         dest="seconds",
@@ -77,6 +84,7 @@ def build_parser() -> argparse.ArgumentParser:
         metavar="DURATION",
         help="return at once, and stay awake this long (such as 1h); it replaces your earlier one",
     )
+    hold.add_argument("--end", action="store_true", help="end your own, or as root everyone's")
     hold.add_argument("command", nargs=argparse.REMAINDER, help="the command and its arguments")
 
     command("doctor", "doctor", "print what a bug report needs, and who else sets power save")

@@ -18,7 +18,6 @@ from wifiadapt.linux.power_source import laptop_on_mains
 from wifiadapt.linux.rivals.network_names import masked, saved_network_names
 from wifiadapt.linux.rivals.writers import SEARCHED, Search, find_writers, running_tools
 from wifiadapt.protocol import ControlError, ask
-from wifiadapt.radio.fragile import FRAGILE_BY_ID
 from wifiadapt.radio.types import Link
 
 Rows = list[tuple[str, str]]
@@ -79,12 +78,12 @@ def _station_rows(nl80211: Nl80211, station: Station, link: Link | None) -> Rows
         ("Link", timing),
         ("Power save", power_save),
     ]
-    if device.hardware == "brcmfmac" and VENDOR_COMMAND in nl80211.vendor_commands(station.wiphy):
+    if device.has_firmware_controls and VENDOR_COMMAND in nl80211.vendor_commands(station.wiphy):
         rows.append(("Controls", "power save on and off; brcmfmac's vendor command is listed"))
         rows.append(("Firmware", _firmware_values(Firmware(nl80211, station.ifindex))))
     else:
         rows.append(("Controls", "power save on and off; no listen interval"))
-    if fragile := FRAGILE_BY_ID.get(device.bus_id or ""):
+    if fragile := device.fragile:
         rows.append(("Fragile", f"{fragile.name}: {fragile.report}"))
     return rows
 

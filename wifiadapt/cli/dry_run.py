@@ -119,7 +119,8 @@ def dry_run(arguments: argparse.Namespace) -> None:
     show(
         [
             f"{scored.file}: {span(result.duration_s)}, {traffic}",
-            f"Loss {config.loss}, hardware {scored.hardware}, DTIM {scored.radio.dtim}",
+            f"Loss {config.loss}, hardware {scored.hardware}, DTIM {scored.radio.dtim}, "
+            f"profile {scored.profile}",
             "",
             *score_table(result.scores, result.outbound_first, []),
             *footnotes(notes, result.outbound_first is not None),

@@ -9,7 +9,8 @@ from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, Metri
 from prometheus_client.registry import Collector
 
 from wifiadapt.cli.status import complaints
-from wifiadapt.protocol import ControlError, ask, printable
+from wifiadapt.names import printable
+from wifiadapt.protocol import ControlError, ask
 
 # By their keys in a station's `counters`.
 _COUNTERS = {
@@ -24,7 +25,7 @@ _ESTIMATES = {
     "awake": "Estimated time awake, as it was and under other settings.",
     "waiting": "Estimated time with a packet held at the access point, likewise.",
 }
-_SETTINGS = {"actual": "", "adapt": "adapt_", "on": "on_", "off": "off_"}
+_SETTINGS = {"actual": "", "adapt": "adapt_", "balanced": "balanced_", "on": "on_", "off": "off_"}
 
 
 def metrics(arguments: argparse.Namespace) -> None:
@@ -59,6 +60,8 @@ class _Snapshot(Collector):
             own = status["daemon"]
             add("build_info", "The service's version.", 1, version=status["version"])
             add("problems", "Problems that status names.", len(status["problems"]))
+            add("commands", "Commands that override the files.", len(status["commands"]))
+            add("holders", "Users whose hold keeps the radios awake.", len(status["held_by"]))
             add("cpu_seconds_total", "The service's processor time.", own["cpu_s"])
             add("wakes_total", "Wakes of the service.", own["wakes"])
             add("resident_memory_bytes", "The service's memory.", own["memory_mib"] * 2**20)
@@ -70,6 +73,8 @@ class _Snapshot(Collector):
         add, counters = self._add, station["counters"]
         doing = {"mode": station["mode"], "state": station["state"], "driver": station["driver"]}
         add("interface_info", "What the service is doing with a station.", 1, **labels, **doing)
+        chosen = {key: station[key] for key in ("mode_from", "profile", "profile_from")}
+        add("choice_info", "Its profile, and who chose that and its mode.", 1, **labels, **chosen)
         add("guard_tripped", "Whether a guard keeps it awake.", bool(station["guard"]), **labels)
         add("power_save", "Whether the switch is on.", station["power_save"]["reported"], **labels)
         add("hold_seconds", "The learned hold.", station["hold_ms"] / 1000, **labels)

@@ -42,8 +42,8 @@ def record(arguments: argparse.Namespace) -> None:
         link_cells: list[object] = ["", ""]
         if name in stations:
             nl80211, station, link = stations[name]
-            link_cells = [identify(name).hardware, link.dtim or "" if link else ""]
-            _hold_awake(nl80211, station, sensor, stack)
+            link_cells = [identify(name).known_as.hardware, link.dtim or "" if link else ""]
+            _keep_awake(nl80211, station, sensor, stack)
         writer = csv.writer(file, lineterminator="\n")
         writer.writerow(_COLUMNS)
         until = f"for {span(arguments.duration)}" if arguments.duration else "until Ctrl-C"
@@ -62,18 +62,12 @@ def _only_one(connected: list[str]) -> str:
     return connected[0]
 
 
-def _hold_awake(nl80211: Nl80211, station: Station, sensor: Sensor, stack: ExitStack) -> None:
+def _keep_awake(nl80211: Nl80211, station: Station, sensor: Sensor, stack: ExitStack) -> None:
     """Traffic recorded while dozing already contains the access point's delay."""
     with suppress(OSError):
         try:
             # Without the traffic socket, the service's frames could not be told from traffic.
-            report = ask("hold", frameless=not sensor.traffic)
-            doubts = doubts_about_hold(report)
-            if any(
-                each["owners_window_s"] and each["means"] == "switch"
-                for each in report["interfaces"]
-            ):
-                complain("so soon after connecting, the radio will stay awake until it reconnects")
+            doubts = doubts_about_hold(ask("hold", frameless=not sensor.traffic))
         except ControlError as error:
             if os.geteuid() == 0:
                 # Through the undo log, so that the service puts it right even after a kill.

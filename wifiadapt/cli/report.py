@@ -75,6 +75,8 @@ def _answer(name: str, total: dict[str, float]) -> list[str]:
         lines = [f"{name}, over {connected} connected:", *_comparisons(total, "")]
     if paused > 0.01:
         lines += ["Had it adapted instead of pausing:", *_comparisons(total, "adapt_")]
+    if total["steady_s"] / total["seconds"] > 0.01:
+        lines += ["Had the profile been balanced, not steady:", *_comparisons(total, "balanced_")]
     return lines
 
 

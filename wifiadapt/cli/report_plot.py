@@ -8,12 +8,13 @@ from typing import Any
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
-from wifiadapt.protocol import printable
+from wifiadapt.names import printable
 from wifiadapt.report.figures import settings_of, shares
 
 _STYLES: dict[str, dict[str, Any]] = {
     "actual": {"label": "actual", "color": "#0b63b6", "marker": "o", "linewidth": 2.5},
     "adapting": {"label": "had it adapted", "color": "#2a9d55", "marker": "^", "linestyle": ":"},
+    "balanced": {"label": "under balanced", "color": "#8e44ad", "marker": "v", "linestyle": ":"},
     "on": {"label": "power save on", "color": "#e08a1e", "marker": "s", "linestyle": "--"},
     "off": {"label": "power save off", "color": "#555555", "marker": "D", "linestyle": "--"},
 }

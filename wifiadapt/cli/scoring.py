@@ -8,12 +8,14 @@ from typing import Any, NamedTuple
 
 from wifiadapt.cli.common import Failure, aligned
 from wifiadapt.config import Config
+from wifiadapt.core.precedence import usual_profile
 from wifiadapt.policy.base import RoundListener
-from wifiadapt.radio.hardware import Radio, modelled_radio
+from wifiadapt.radio.drivers import modelled_radio
+from wifiadapt.radio.hardware import Radio
+from wifiadapt.replay.contender import DecisionListener
 from wifiadapt.replay.evaluation import Contenders, Evaluation, evaluate, link_of
 from wifiadapt.replay.recording import Recording, RecordingError, open_recording
 from wifiadapt.replay.score import WAITING_WEIGHT, Score
-from wifiadapt.replay.simulation import DecisionListener
 
 _LEGEND = (
     "Figures come from a model of the radio. Energy: share of a radio that never sleeps, with "
@@ -29,6 +31,7 @@ class Scored(NamedTuple):
     recording: Recording
     hardware: str
     radio: Radio
+    profile: str
     evaluation: Evaluation
 
     def facts(self) -> dict[str, Any]:
@@ -40,6 +43,7 @@ class Scored(NamedTuple):
             "tx_bytes": self.recording.tx_bytes,
             "hardware": self.hardware,
             "dtim": self.radio.dtim,
+            "profile": self.profile,
             "notes": self.recording.notes,
         }
 
@@ -60,7 +64,8 @@ def score_file(
         evaluation = evaluate(recording, radio, make_contenders, on_progress, on_decision, on_round)
     except RecordingError as error:
         raise Failure(error) from error
-    return Scored(file, recording, hardware, radio, evaluation)
+    profile = usual_profile(radio.tunable, False) if config.profile == "auto" else config.profile
+    return Scored(file, recording, hardware, radio, profile, evaluation)
 
 
 def scores_json(scores: dict[str, Score] | None) -> dict[str, Any] | None:

@@ -17,7 +17,7 @@ from wifiadapt.linux import undo
 from wifiadapt.protocol import run_directory
 
 _LIVE = object()
-_REPLAY_OPTIONS = ("json", "decisions", "rounds", "hardware", "dtim", "host", "gamma")
+_REPLAY_OPTIONS = ("json", "decisions", "rounds", "hardware", "dtim", "host", "gamma", "profile")
 
 
 def build_parser() -> argparse.ArgumentParser:

@@ -20,7 +20,8 @@ from wifiadapt.config import (
     spelled,
     with_gamma,
 )
-from wifiadapt.radio.hardware import HARDWARE_NAMES, USUAL_DTIM, modelled_radio
+from wifiadapt.radio.drivers import HARDWARE_NAMES, modelled_radio
+from wifiadapt.radio.hardware import USUAL_DTIM
 
 
 @contextmanager
@@ -32,12 +33,11 @@ def _as_failure() -> Iterator[None]:
 
 
 def replay_config(arguments: argparse.Namespace) -> Config:
-    """With the γ that was asked for, or else the configured profile's."""
+    """With the profile and the γ that were asked for."""
     with _as_failure():
         config = load_config(arguments.config)
-        if arguments.gamma or config.loss == "radio":
-            config = with_gamma(config, arguments.gamma or config.gamma_of(config.profile))
-    return config
+        config = config.model_copy(update={"profile": arguments.profile or config.profile})
+        return with_gamma(config, arguments.gamma) if arguments.gamma else config
 
 
 def service_config() -> tuple[Config, dict[tuple[str, ...], Path]]:

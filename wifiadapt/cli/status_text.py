@@ -1,14 +1,17 @@
 """The service's status, for people."""
 
+import pwd
+import shlex
 from typing import Any
 
 from wifiadapt.cli.common import aligned, on_off, span
-from wifiadapt.protocol import printable
+from wifiadapt.names import printable
 
 _BARS = "▁▂▃▄▅▆▇█"
 _EXPERTS_PER_LINE = 8
 _SOURCES = {
-    "command": " (a command overrides the file; to end that: sudo wifiadaptctl mode reset)",
+    "command": " (a command overrides the file)",
+    "precaution": " (as a precaution, since a file cannot be read)",
     "network": " (set for this network)",
     "desktop": " (following the desktop's power profile)",
 }
@@ -23,7 +26,7 @@ _DOING = {
     "awake": "is being kept awake",
     "settling": "has just connected",
     "trial": "is being measured",
-    "waiting": "is left as it is for its first minutes",
+    "waiting": "is left as it is for its first minute",
     "left_alone": "is left as the system set it",
     "paused": "is only being watched",
     "disconnected": "is not connected",
@@ -37,6 +40,7 @@ Rows = list[tuple[str, str]]
 def status_lines(report: Facts) -> list[str]:
     opening = [*map(_opening, report["interfaces"]), *(f"{why}." for why in report["refused"])]
     rows = [("Problem", problem) for problem in report["problems"]]
+    rows += [("Note", note) for note in choice_notes(report)]
     for interface in report["interfaces"]:
         rows += [*_state_rows(interface), *_detail_rows(interface, report["loss"]), ("", "")]
     own = report["daemon"]
@@ -44,6 +48,40 @@ def status_lines(report: Facts) -> list[str]:
     rows.append(("Service", f"{cost}, up {span(own['uptime_s'])}, version {report['version']}"))
     opening = opening or ["There is no Wi-Fi station yet; waiting for one."]
     return [*map(printable, opening), "", *aligned(rows)]
+
+
+def choice_notes(report: Facts) -> list[str]:
+    """Each command that stands, and what may keep a choice from doing what was meant."""
+    notes = []
+    for each in report["commands"]:
+        words = [f"{key} {each[key]}" for key in ("mode", "profile") if each[key]]
+        words += [
+            f"--{key} {shlex.quote(each[key])}" for key in ("interface", "network") if each[key]
+        ]
+        notes.append(f"`{' '.join(words)}` stands{_for_another(each['reverts_in_s'])}")
+    notes += ["to end every command: sudo wifiadaptctl mode reset"] * bool(notes)
+    if users := holders(report):
+        notes.append(f"{users} ran `wifiadaptctl hold`; to end it: sudo wifiadaptctl hold --end")
+    for each in report["interfaces"]:
+        for name in each["near_ssids"]:
+            notes.append(
+                f"the settings for '{name}' do not apply to '{each['ssid']}'; copy that name"
+            )
+    if report["read_only"] and report["commands"]:
+        notes.append("the disk is read-only, so commands given since the boot end at the next")
+    return notes
+
+
+def holders(report: Facts) -> str:
+    """The users whose `wifiadaptctl hold` is in force."""
+    return " and ".join(map(_user_name, report["held_by"]))
+
+
+def _user_name(uid: int) -> str:
+    try:
+        return pwd.getpwuid(uid).pw_name
+    except KeyError:
+        return f"user {uid}"
 
 
 def mode_text(interface: Facts) -> str:
@@ -84,7 +122,8 @@ def _state_rows(interface: Facts) -> Rows:
         "Turned off by": _who_turns_it_off()
         if interface["state"] == "left_alone" and not switch["found"]
         else None,
-        "To adapt": interface["hint"],
+        "Fragile": interface["fragile"],
+        "If it drops" if interface["state"] == "adapting" else "To adapt": interface["hint"],
         "Wakes by": means and f"{_MEANS[means]}: {interface['means_why']}",
         "Expects": interface["expects"],
         "Power save": f"{wanted}kernel reports {on_off(switch['reported'])}"
@@ -101,13 +140,22 @@ def _detail_rows(interface: Facts, loss: str) -> Rows:
     def marked(key: str, text: str) -> str:
         return f"{text} ({'assumed' if measured[key] is None else 'measured'})"
 
-    dozes = marked("timer_ms", f"dozes {interface['awake_after_packet_ms']} ms after a packet")
-    polls = marked("polling_ms", f"polls each {polling['effective'] or 0:.0f} ms")
+    timer_ms, polling_ms = interface["timer_ms"], polling["effective"] or 0
+    dozes = marked(
+        "timer_ms",
+        f"dozes {measured['timer_ms'] or interface['awake_after_packet_ms']} ms after a packet",
+    )
+    polls = marked("polling_ms", f"polls each {polling_ms:.0f} ms")
+    if tuning["settable"] and timer_ms:  # what verify measured was the driver's own
+        dozes = f"dozes {timer_ms} ms after a packet (as its firmware reports)"
+        polls = f"polls each {polling_ms:.0f} ms (likewise)"
     frames = marked(
         "frames_work", f"frames {'keep' if interface['frames_in_use'] else 'do not keep'} it awake"
     )
     hearing = "misses" if measured["hears_broadcasts"] is False else "hears"
-    if measured["dozes"] is False:
+    if packets := interface["awake_above_packets"]:
+        dozes = f"dozes unless 2 s bring over {packets} packets (assumed)"
+    if not interface["dozes"]:
         radio = [marked("dozes", "never dozes")]
     else:
         radio = [f"{dozes}, {polls}" if polling["effective"] else dozes]
@@ -124,7 +172,7 @@ def _detail_rows(interface: Facts, loss: str) -> Rows:
     hold = f"hold {span(interface['hold_ms'] / 1000)}"
     return [
         *_labelled("Radio", radio),
-        *([("Firmware", firmware)] if interface["hardware"] == "brcmfmac" else []),
+        *([("Firmware", firmware)] if interface["hardware"] != "switch" else []),
         ("Learner", f"{hold}, α {interface['alpha']:.3g}, loss {loss}"),
         *_labelled("Experts", ["  ".join(bars[at : at + _EXPERTS_PER_LINE]) for at in starts]),
         ("Last hour", _totals(interface["totals"]["hour"])),

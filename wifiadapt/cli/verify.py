@@ -4,19 +4,19 @@ import argparse
 import json
 import os
 from contextlib import suppress
+from dataclasses import asdict
 from typing import Any
 
 from wifiadapt.cli.common import Failure, aligned, complain, progress_bar, show, span
-from wifiadapt.core.modes import TUNED_TRIAL
+from wifiadapt.core.precedence import TUNED_TRIAL
 from wifiadapt.linux.device import identify
 from wifiadapt.linux.firmware import Firmware
 from wifiadapt.linux.nl80211 import survey
 from wifiadapt.linux.power_source import discharge
 from wifiadapt.protocol import ControlError, ask
-from wifiadapt.radio.fragile import FRAGILE_BY_ID
 from wifiadapt.radio.hardware import USUAL_BEACON_S
 from wifiadapt.verify.experiment import LONGEST_DOZE_S, SLOW_PING, Experiment, schedule
-from wifiadapt.verify.findings import findings
+from wifiadapt.verify.findings import findings, to_keep
 from wifiadapt.verify.listener import Listener
 
 _ANSWERS = {True: "yes", False: "no", None: "unknown"}
@@ -67,8 +67,8 @@ def _measure(status: dict[str, Any], duration_s: float | None) -> dict[str, Any]
 
     delicate = _warn_if_delicate(status)
     timed, weighed = schedule(duration_s, tunable, any(discharge()), delicate)
-    # brcmfmac's own timer can be 2 s, which a ping each second would never let run out.
-    ping = SLOW_PING if status["hardware"] == "brcmfmac" else "ping"
+    # A Pi's own timer can be 2 s, which a ping each second would never let run out.
+    ping = SLOW_PING if status["hardware"] != "switch" else "ping"
     complain(f"on another machine, run `{ping}` to this one's Wi-Fi address, and leave it running")
     listener = Listener(name, link.bssid)
     experiment = Experiment(listener, trial, read_asleep_ms, link.beacon_s or USUAL_BEACON_S)
@@ -81,11 +81,17 @@ def _measure(status: dict[str, Any], duration_s: float | None) -> dict[str, Any]
     finally:
         with suppress(ControlError):  # it ends with this process in any case
             trial(None)
-    return findings(experiment, weighed, status)
+    report = findings(experiment, weighed, status)
+    if report["dozes"] is not None and not experiment.ended_early:
+        try:
+            ask("findings", interface=name, findings=asdict(to_keep(experiment, report)))
+        except ControlError as error:
+            complain(f"the service has not kept these findings: {error}")
+    return report
 
 
 def _warn_if_delicate(status: dict[str, Any]) -> bool:
-    fragile = FRAGILE_BY_ID.get(identify(status["name"]).bus_id or "")
+    fragile = identify(status["name"]).fragile
     if not fragile and status["power_save"]["found"] and status["state"] != "awake":
         return False
     cause = f"the {fragile.name} can fail when it dozes" if fragile else "this radio is kept awake"

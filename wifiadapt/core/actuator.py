@@ -1,212 +1,153 @@
 """Carry out a plan: by the radio's timer, by frames, by its firmware or by the switch."""
 
-from collections.abc import Callable
-from functools import lru_cache, partial
+import math
 
-from wifiadapt.core.flow import Flow
+from wifiadapt.core.logbook import BURST_GAP_S, Logbook
 from wifiadapt.policy.types import Plan
-from wifiadapt.radio.awake import Wakefulness
-from wifiadapt.radio.hardware import LONGEST_TIMER_S, USUAL_TIMER_S, Radio
-from wifiadapt.radio.limits import (
-    FRAMES_PER_SECOND,
-    SILENT_AFTER_S,
-    TOGGLES_PER_MINUTE,
-    TUNINGS_PER_MINUTE,
-    Cap,
+from wifiadapt.radio import limits
+from wifiadapt.radio.hardware import USUAL_TIMER_S, Radio
+from wifiadapt.radio.limits import Cap
+from wifiadapt.radio.prices import (
+    FRAME_MARGIN_S,
+    LONGEST_TRAIN,
+    SHORTEST_FRAME_GAP_S,
+    lasting_means,
 )
-from wifiadapt.radio.prices import FRAME_MARGIN_S, cheapest_means
-from wifiadapt.radio.types import NEVER, Decision, Means, Observation, Setting
+from wifiadapt.radio.types import NEVER, Decision, Means, Setting, Train
 
-# An interval may end this much early, rather than take another frame or write.
+# A hold or a window may end this much early, rather than take another frame.
 _SLACK_S = 0.035
 # A frame may go this much early, rather than take a wake of its own.
 _EARLY_FRAME_S = 0.035
-# Within a long burst the service looks this often, so a hold may start with a gap of one timer.
-_LATEST_FRAME_S = 0.2
-# Packets need no watching before a wake that is this near, if the radio is awake until then.
-_SOON_S = 0.35
-# The look at a burst may be this late, to share the wake for a window or a glance.
-_LATE_LOOK_S = 0.12
-# Under a long timer, a burst may call for a shorter one. It is looked at this often.
-_LOOK_S = 0.7
-# A shorter hold takes two frames at most, which cost no more than writing the timer and back.
-_SHORTEST_TUNED_HOLD_S = 0.25
-_OUTRIGHT = (Means.SWITCH, Means.FIRMWARE)
+# The core is stepped at least this often, so frames are planned no further ahead.
+_HORIZON_S = 30.0
+# A burst is taken to go on while its last packet is younger than this.
+_FLOWING_S = 0.03
+# A burst that has lasted this long is a stream, and is taken to go on until a gap ends it.
+STREAM_S = 1.0
+# A stream is unlikely to end within this share of its length so far, so the next step waits that
+# long, up to the first of these times. It is the second where a hold is to follow the stream, which
+# may then start with a gap of one timer.
+_STREAM_SHARE, _RAREST_STEP_S, _RAREST_STEP_BEFORE_HOLD_S = 0.1, 2.0, 0.2
 
 
 class Actuator:
-    """Deciding changes nothing here. What was really done comes back through the `note` methods."""
+    """Deciding changes nothing here. What was really done comes back through `note_setting`."""
 
-    def __init__(self, radio: Radio, setting: Setting, now: float) -> None:
-        self.awake = Wakefulness(radio, setting, now)
-        self.flow = Flow()
-        self.tunings = Cap(TUNINGS_PER_MINUTE, 60)
-        self._toggles = Cap(TOGGLES_PER_MINUTE, 60)
-        self._frames = Cap(FRAMES_PER_SECOND, 1)
-        self._heard = False  # the latest observation had packets
-        self._cheapest_means = _means_for(radio)
+    def __init__(self, book: Logbook) -> None:
+        self._book = book
+        self.last_frame = -NEVER
+        self.listen_changes = Cap(limits.LISTEN_CHANGES_PER_MINUTE, 60)
+        self._toggles = Cap(limits.TOGGLES_PER_MINUTE, 60)
+        if book.radio.fragile:
+            self._toggles = Cap(limits.FRAGILE_TOGGLES, limits.FRAGILE_PERIOD_S)
+        self.prepare(book.radio, may_switch=False)
 
-    def observe(self, observation: Observation) -> None:
-        stir = self.awake.stir
-        for time, _, _ in observation.packets:
-            stir(time)
-        self._heard = bool(observation.packets)
-        self.flow.observe(observation)
+    def prepare(self, radio: Radio, may_switch: bool) -> None:
+        """Take the radio with the timer that it is to have, and whether we may use its switch."""
+        self._radio, self._may_switch = radio, may_switch
+        self._timer_ms = round(radio.timer_s * 1000)
+        self._frame_gap_s = radio.timer_s - FRAME_MARGIN_S
+        self._lasting_means = lasting_means(radio, may_switch)
+        # Anything up to this long is left to frames. Anything longer takes the lasting means.
+        self._longest_framed_s = LONGEST_TRAIN * self._frame_gap_s * radio.frames
+        if self._lasting_means in (Means.FRAMES, Means.TIMER):
+            self._longest_framed_s = NEVER
 
-    def note_setting(self, radio: Radio, setting: Setting, now: float, ours: bool) -> None:
-        before = self.awake.setting
-        if ours and setting.dozes != before.dozes:
+    def note_setting(self, setting: Setting, now: float) -> None:
+        """Count a change of ours against the caps. Call before the logbook hears of it."""
+        before = self._book.setting
+        if setting.dozes != before.dozes:
             self._toggles.spend(now)
-        elif ours and setting != before:
-            self.tunings.spend(now)
-        if radio is not self.awake.radio:
-            self._cheapest_means = _means_for(radio)
-        self.awake.apply(radio, setting, now)
+        elif setting.listen_beacons != before.listen_beacons:
+            self.listen_changes.spend(now)
 
-    def note_frame(self, now: float) -> None:
-        self._frames.spend(now)
-        self.awake.stir(now)
-
-    def follow(self, plan: Plan, now: float, may_switch: bool) -> Decision:
+    def follow(self, plan: Plan, now: float) -> Decision:
         """Carry out a policy's plan, within the caps."""
-        radio, flow = self.awake.radio, self.flow
-        # Under a long timer the service can sleep through traffic anyway.
-        if flow.sustained and radio.frames and radio.longest_timer_s < LONGEST_TIMER_S:
-            lasting = self._cheapest_means(NEVER, may_switch)
-            if lasting in _OUTRIGHT:
-                wake_at = now + flow.sustained_look_s(now)
-                return self.outright(lasting, "traffic is sustained", wake_at)
-
-        length_s = plan.hold_s
-        ends = flow.last_packet + length_s if length_s < NEVER else NEVER
-        for start, end in plan.windows:
-            if start > now or ends > now:
+        book, timer_s = self._book, self._radio.timer_s
+        last, dozes = book.last_packet, book.setting.dozes
+        # Only mac80211 is known to start its timer again at a toggle, so that is not counted on.
+        awake_until = (book.stirred_at if dozes else last) + timer_s
+        step_at, trains = plan.ask_at, list[Train]()
+        hold = (last, last + plan.hold_s) if plan.hold_s < NEVER else (now, NEVER)
+        for start, end in (hold, *plan.windows):
+            if end <= now or end <= awake_until + _SLACK_S:
+                continue
+            if end - start > self._longest_framed_s:
+                if start <= now:
+                    return self._outright(self._lasting_means, plan.reason, now, min(end, step_at))
+                step_at = min(step_at, start)
                 break
-            if end > max(now, flow.last_packet + radio.timer_s_at(self.awake.setting.timer_ms)):
-                # A window starts with no packet, so the timer alone cannot keep it.
-                length_s, ends = radio.longest_timer_s + round(end - start + 0.005, 2), end
-        means = self._cheapest_means(length_s, may_switch) if now < ends else None
-        if means in _OUTRIGHT:
-            wake_at = min(max(ends, now + self._heard * flow.burst_look_s), plan.ask_at)
-            return self.outright(means, plan.reason, wake_at, plan.heeds_packets)
+            if self._radio.frames and start < now + _HORIZON_S:
+                first, gap_s, count = train = self._train(start, end, awake_until, now)
+                trains.append(train)
+                awake_until = first + (count - 1) * gap_s + timer_s
 
-        before = self.awake.setting
-        # Dozing needs a second toggle to wake with. Waking is never refused.
-        owed = not (before.power_save or may_switch)  # the switch, to its owner
-        if not (before.dozes or owed) and (free_at := self._toggles.free_at(2)) > now:
-            reason = f"no change for now: the cap is {TOGGLES_PER_MINUTE} toggles a minute"
-            return self.outright(_OUTRIGHT[before.power_save], reason, free_at)
-        hold_ends = flow.last_packet + min(plan.hold_s, SILENT_AFTER_S)
-        return self._by_timer_and_frames(plan, now, hold_ends, means)
+        # Dozing needs a second toggle to wake with, so it is refused near the cap. The switch
+        # itself goes back whenever its owner is due to have it.
+        owed = not (book.setting.power_save or self._may_switch)
+        if not (dozes or owed) and (free_at := self._toggles.free_at(2)) > now:
+            means = Means.FIRMWARE if book.setting.power_save else Means.SWITCH
+            return self._outright(means, "no change for now: the cap on toggles", now, free_at)
+
+        means_now = Means.FRAMES if trains else None if now > awake_until else Means.TIMER
+        decision = Decision(self._dozing_setting(plan, now), plan.reason, step_at)
+        decision.trains, decision.means = trains, means_now
+        if plan.heeds_packets or plan.hold_s > timer_s:
+            self._watch_for_packets(decision, now)
+        return decision
 
     def stay_awake(self, reason: str, now: float, means: Means) -> Decision:
         """Carry out a command or a guard."""
-        if means in _OUTRIGHT:
-            return self.outright(means, reason, NEVER)
-        return self._by_timer_and_frames(Plan(reason, NEVER), now, NEVER, means)
+        if means is not Means.FRAMES:
+            return self._outright(means, reason, now, NEVER)
+        book, setting = self._book, self._dozing_setting(Plan(reason), now)
+        awake_until = book.dozes_at if book.setting.dozes else now
+        train = self._train(now, NEVER, awake_until, now)
+        return Decision(setting, reason, trains=[train], means=means)
 
-    def outright(self, means: Means, reason: str, wake_at: float, watch: bool = False) -> Decision:
-        before, by_firmware = self.awake.setting, means is Means.FIRMWARE
+    def _outright(self, means: Means, reason: str, now: float, step_at: float) -> Decision:
+        """Forbid dozing, by the switch or by the firmware."""
+        before, by_firmware = self._book.setting, means is Means.FIRMWARE
         setting = Setting(by_firmware, before.timer_ms, before.listen_beacons, by_firmware)
-        # Turning power save off sends nothing, so the access point would go on buffering.
-        return Decision(setting, reason, wake_at, watch and not self._heard, before.dozes, means)
+        # Turning power save off sends nothing, so without a frame the access point would go on
+        # buffering.
+        trains = [(now, NEVER, 1)] if before.dozes else []
+        return Decision(setting, reason, step_at, trains=trains, means=means)
 
-    def _by_timer_and_frames(
-        self, plan: Plan, now: float, hold_ends: float, means: Means | None
-    ) -> Decision:
-        awake, flow, radio = self.awake, self.flow, self.awake.radio
-        setting, wake_at = self._tuned(plan, now, hold_ends)
-        timer_s = radio.timer_s_at(setting.timer_ms)
-        # Only mac80211 is known to start its timer again at a toggle, so that is not counted on.
-        stirred_at = awake.stirred_at if awake.setting.dozes else flow.last_packet
-        dozes_at = awake.dozes_at if awake.dozing(now) else stirred_at + timer_s
-        flowing = self._heard and flow.goes_on(now, timer_s)
+    def _train(self, start: float, end: float, awake_until: float, now: float) -> Train:
+        """The frames that keep the radio awake from `start` to `end`."""
+        first = awake_until - FRAME_MARGIN_S
+        if start > first or first < now + _EARLY_FRAME_S:
+            first = max(start, now, self.last_frame + SHORTEST_FRAME_GAP_S)
+        uncovered_s = min(end, now + _HORIZON_S) - _SLACK_S - first - self._radio.timer_s
+        return first, self._frame_gap_s, max(math.ceil(uncovered_s / self._frame_gap_s), 0) + 1
 
-        frame = False
-        if radio.frames:
-            frame_at = _frame_at(plan, now, hold_ends, dozes_at, timer_s)
-            due = frame_at <= now + _EARLY_FRAME_S * (frame_at < dozes_at)
-            frame = due and self._frames.free_at() <= now
-            if frame:
-                dozes_at = now + timer_s
-                frame_at = _frame_at(plan, now, hold_ends, dozes_at, timer_s)
-            if frame or frame_at < dozes_at:
-                means = Means.FRAMES
-            if flowing:
-                frame_at = max(frame_at, now + min(flow.burst_look_s, _LATEST_FRAME_S))
-            wake_at = min(wake_at, plan.ask_at, max(frame_at, self._frames.free_at(1 + frame)))
-        else:
-            # The next window takes the switch.
-            starts = [start for start, _ in plan.windows if start > now]
-            wake_at = min(wake_at, plan.ask_at, *starts)
+    def _watch_for_packets(self, decision: Decision, now: float) -> None:
+        """Have the core stepped after each burst, in time to keep the radio awake if need be."""
+        last = self._book.last_packet
+        # A second margin, since the service wakes twice: at the packet, and then for the step.
+        after_packet_s = max(self._frame_gap_s - FRAME_MARGIN_S, FRAME_MARGIN_S)
+        burst_s = last - self._book.burst_from
+        if now - last > (BURST_GAP_S if burst_s >= STREAM_S else _FLOWING_S):
+            decision.step_after_packet_s = after_packet_s
+            return
+        # More packets are likely, and will keep the radio awake. Waking for each would cost more
+        # than sleeping until the timer is about to end.
+        holds = decision.trains and decision.trains[0][0] < last + self._radio.timer_s
+        rarest_s = _RAREST_STEP_BEFORE_HOLD_S if holds else _RAREST_STEP_S
+        in_stream_at = now + min(burst_s * _STREAM_SHARE, rarest_s)
+        step_at = max(last + max(self._frame_gap_s, USUAL_TIMER_S / 2), in_stream_at)
+        if decision.trains and not holds:
+            step_at = min(step_at, max(decision.trains[0][0], now + FRAME_MARGIN_S))
+        decision.step_at, decision.trains = min(decision.step_at, step_at), ()
 
-        watch = plan.heeds_packets or plan.hold_s > timer_s
-        if wake_at <= min(dozes_at + self._heard * _LATE_LOOK_S, now + _SOON_S):
-            watch = False
-        elif flowing and watch:
-            # More is likely to follow, and a wake for each packet would cost too much.
-            look_at = max(dozes_at, flow.last_packet + USUAL_TIMER_S) - FRAME_MARGIN_S
-            if radio.tunable and plan.heeds_packets:
-                look_at = min(look_at, now + _LOOK_S)
-            watch, wake_at = False, min(wake_at, max(look_at, now + flow.burst_look_s))
-        return Decision(setting, plan.reason, wake_at, watch, frame, means)
-
-    def _tuned(self, plan: Plan, now: float, hold_ends: float) -> tuple[Setting, float]:
-        """The setting under which to doze, and when to think again."""
-        radio, before = self.awake.radio, self.awake.setting
-        untuned = before if before.dozes else Setting(True, before.timer_ms, before.listen_beacons)
+    def _dozing_setting(self, plan: Plan, now: float) -> Setting:
+        """The setting under which the radio may doze."""
+        before, radio = self._book.setting, self._radio
         if not radio.tunable:
-            return untuned, NEVER
-        timer_s = radio.timer_s_at(before.timer_ms)
-        wanted_s, again_at = plan.hold_s or radio.timer_s, NEVER
-        if plan.heeds_packets and radio.frames:
-            wanted_s, again_at = self._timer_for(plan, timer_s, now, hold_ends)
-        wanted = Setting(True, radio.timer_ms_for(wanted_s), plan.listen_beacons or radio.dtim)
-        if wanted == untuned:
-            return untuned, again_at
-        # The last write under the cap is kept for a short timer, which frames can stretch.
-        # Without frames it is kept for a long one.
-        shorter = wanted_s < timer_s
-        free_at = self.tunings.free_at(1 if shorter == radio.frames else 2)
-        return (wanted, again_at) if free_at <= now else (untuned, free_at if shorter else again_at)
-
-    def _timer_for(
-        self, plan: Plan, timer_s: float, now: float, hold_ends: float
-    ) -> tuple[float, float]:
-        """For a hold that the next packet may change, so a write is put off while it can be."""
-        if now >= hold_ends - FRAME_MARGIN_S:
-            # This ends the hold. Frames for what follows could not keep up with a shorter timer.
-            framed = plan.windows or plan.glances
-            return USUAL_TIMER_S if framed else min(plan.hold_s, USUAL_TIMER_S), NEVER
-        needed_s = hold_ends - self.awake.stirred_at
-        if timer_s > needed_s + _SLACK_S:
-            return timer_s, hold_ends
-        # A burst's first packet says little, and the next look comes before the timer ends.
-        early = not self.flow.burst_s and now - self.flow.last_packet < timer_s / 2
-        brief = plan.hold_s < _SHORTEST_TUNED_HOLD_S and self.flow.burst_s < _LOOK_S
-        if timer_s > needed_s - _SLACK_S or (timer_s >= USUAL_TIMER_S and (early or brief)):
-            return timer_s, NEVER
-        return needed_s, NEVER
-
-
-def _means_for(radio: Radio) -> Callable[[float, bool], Means]:
-    """One cache for each radio, since most wakes ask and a radio is slow to hash."""
-    return lru_cache(maxsize=256)(partial(cheapest_means, radio))
-
-
-def _frame_at(plan: Plan, now: float, hold_ends: float, dozes_at: float, timer_s: float) -> float:
-    """When the plan next needs a frame."""
-    covered_to = max(dozes_at, now) + _SLACK_S
-    if hold_ends > covered_to:
-        return dozes_at - FRAME_MARGIN_S
-    frame_at = NEVER
-    for start, end in plan.windows:
-        if end > covered_to:
-            frame_at = max(start, dozes_at - FRAME_MARGIN_S)
-            break
-    for start, end in plan.glances:
-        # A glance fetches what came before it, so the dozing half comes first.
-        due = max(start, dozes_at) + timer_s
-        if due < end and now < end:
-            return min(frame_at, due)
-    return frame_at
+            return before if before.dozes else Setting(True, before.timer_ms, before.listen_beacons)
+        beacons = plan.listen_beacons or radio.dtim
+        if before.listen_beacons and self.listen_changes.free_at() > now:
+            beacons = before.listen_beacons
+        return Setting(True, self._timer_ms, beacons)

@@ -1,26 +1,29 @@
 """The logic of one station. The service, the live dry run, replay and the tests all drive this.
 
-Tell it what has happened, call `step`, do what that returns, and call `done`.
+Tell it what has happened and call `step`. Make the setting that it decides on, and call `done`.
+Then follow the decision's frames with an `Agenda`, and tell it of each through `frames_sent`.
 """
 
 from collections.abc import Callable
 from dataclasses import replace
 
 from wifiadapt.config import Config
-from wifiadapt.core import modes
 from wifiadapt.core.actuator import Actuator
 from wifiadapt.core.association import Association
 from wifiadapt.core.breaker import Breaker
-from wifiadapt.core.briefing import Briefing
-from wifiadapt.core.modes import Facts, Orders, State, Verdict
-from wifiadapt.core.totals import Totals
-from wifiadapt.measure.instruments import TRIAL_NOTICE_S, Instruments
+from wifiadapt.core.evidence import Evidence
+from wifiadapt.core.gateway import GatewayWatch
+from wifiadapt.core.logbook import Logbook
+from wifiadapt.core.precedence import SETTLING, Facts, State, Wishes, choose, judge
+from wifiadapt.core.slow_switch import SlowSwitch
+from wifiadapt.core.snapshot import Snapshot, Tally
+from wifiadapt.measure.broadcasts import BroadcastCheck
+from wifiadapt.measure.findings import Findings
 from wifiadapt.policy.base import Policy
 from wifiadapt.policy.forecast.radio_loss import RadioPolicy
 from wifiadapt.policy.paper_loss import PaperPolicy
-from wifiadapt.radio.fragile import FragileDevice
 from wifiadapt.radio.hardware import Radio
-from wifiadapt.radio.prices import SHORTEST_FRAMED_TIMER_S
+from wifiadapt.radio.prices import lasting_means
 from wifiadapt.radio.types import (
     NEVER,
     Decision,
@@ -30,21 +33,22 @@ from wifiadapt.radio.types import (
     Observation,
     Reports,
     Setting,
+    Train,
 )
 
-# The kernel does not announce a change of power save, so it is polled: on any wake this long after
+# The kernel does not announce a change of power save, so it is polled: at any step this long after
 # the last look, and at the latest after the second while traffic flows or the third in silence.
 CHECK_AFTER_S = 2.0
 CHECK_DUE_S = 4.5
 IDLE_S = 25.0
-# A firmware that restarts forgets what it was told.
-AUDIT_AFTER_S = 60.0
+# A program that has turned power save on against us may do so again. For the first of these times
+# the switch is then polled at the second, which is too soon for any timer to run out.
+_RIVAL_FOR_S, _CHECK_FOR_RIVAL_S = 600.0, 0.09
 RETRY_S = 10.0
 LASTING_RETRY_S = 600.0
 # Losing a link takes seconds to notice, and the retries wake the radio meanwhile.
 BLAME_DOZING_S = 10.0
-# One or two fail when a link goes down or a queue is full.
-FRAME_FAILURES = 3
+_LETTING_IT_DOZE = (State.ADAPTING, State.LEFT_ALONE, State.GRACE)
 
 
 def learning_policy(config: Config, radio: Radio) -> Policy:
@@ -52,244 +56,313 @@ def learning_policy(config: Config, radio: Radio) -> Policy:
 
 
 class Steering:
-    """`verdict` and `decision` are the latest, and the other public parts are there to be read."""
+    """Its driver reads `verdict`, `decision` and `association`. All others take a `snapshot`.
+
+    `measuring` is for a radio that is real, and whose packets can be timed.
+    """
 
     def __init__(
         self,
         reports: Reports,
-        orders: Orders,
+        wishes: Wishes,
         now: float,
         breakers: dict[str, Breaker] | None = None,
-        fragile: FragileDevice | None = None,
         make_policy: Callable[[Config, Radio], Policy] = learning_policy,
-        instruments: Instruments | None = None,
+        measuring: bool = False,
     ) -> None:
-        self._reports, self._fragile, self._make_policy = reports, fragile, make_policy
-        self.orders, self.instruments = orders, instruments
+        self._reports, self._make_policy, self._measuring = reports, make_policy, measuring
         self.association = Association({} if breakers is None else breakers, now)
-        self.actuator = Actuator(reports.radio, reports.reported, now)
-        self.totals = Totals(self.actuator.awake, now)
-        self.policy = make_policy(orders.config, reports.radio)
-        self._briefing = Briefing()
-        self.verdict = modes.DISCONNECTED
-        self.decision = Decision(reports.reported, self.verdict.reason)
-        self._tuned_to = (orders.config, reports.radio)
-        self._verdict_lapses_at = now
-        self._checked_at = self._audited_at = now
-        self._failure = (modes.DISCONNECTED, -NEVER)  # and until when we stand back
+        self._assumed = reports.radio  # as the kernel last reported it
+        self._book = Logbook(reports.radio, reports.reported, now)
+        self._actuator, self._evidence = Actuator(self._book), Evidence(now)
+        self._slow_switch = SlowSwitch() if reports.radio.fragile else None
+        self._wishes, self._chosen, self._may_switch = wishes, choose(wishes, None, now), False
+        self._planning_for = self._chosen.config, self._planned_radio()
+        self.policy = make_policy(*self._planning_for)
+        self.verdict, self.decision = SETTLING, Decision(reports.reported, SETTLING.reason)
+        self._tally = Tally()
+        self._tallied_to, self._tallied_dozed_s = now, 0.0
+        self._ruling_lapses_at = self._checked_at = self._stepped_at = now
+        self._rival_until = -NEVER
+        self._refusal = "", -NEVER  # the kernel's cause, and until when we stand back
         self._restore_owed = False
-        self._frames_failed = 0
-        self._frames_useless = False  # for the breaker: the link dropped in spite of them
-        self._turned_off_on: str | None = None  # a network's name
-
-    @property
-    def link(self) -> Link | None:
-        return self.association.link
-
-    def in_owners_window(self, now: float) -> bool:
-        auto = self.orders.mode == "auto" and not self.orders.trial
-        return auto and now < self.association.window_ends
+        self._turned_off_on: str | None = None  # the name of the network that it was found off on
 
     def check_due(self, now: float) -> bool:
-        return now - self._checked_at >= CHECK_AFTER_S
+        """Whether to ask the kernel for the switch before the next step."""
+        return now - self._checked_at >= CHECK_AFTER_S or now < self._rival_until
 
-    def audit_due(self, now: float) -> bool:
-        settled = self.link is not None and self.association.read_at == NEVER
-        return settled and now - self._audited_at >= AUDIT_AFTER_S
+    def hides_scripts(self, now: float) -> bool:
+        """Whether we have the switch off at a time when its owner's scripts may ask for that."""
+        taken = self.verdict.means is Means.SWITCH and not self._wishes.trial
+        return taken and now < self.association.grace_ends(self._book.radio)
 
-    def take_orders(self, orders: Orders, now: float) -> None:
-        if orders.on_mains != self.orders.on_mains:
-            self.association.open_window(now)
-        self.orders = orders
+    def take_wishes(self, wishes: Wishes, findings: Findings, now: float) -> None:
+        if wishes.on_mains != self._wishes.on_mains:
+            self.association.grace_from = now
+        self._wishes, self._evidence.findings = wishes, findings
         self._reconsider(retry=True)
 
     def link_began(self, link: Link | None, now: float) -> bool:
-        """Returns whether this tells more of a drop."""
-        self.totals.count_to(now, connected=self.link is not None)
+        """Returns whether a network's record of drops has changed, and so should be saved."""
+        self._tally_to(now)
         ending = self.association.begin(link, now)
-        self.totals.tally.drops += ending is Ending.UNEXPLAINED
-        self._frames_failed = 0
-        if self.instruments:
-            self.instruments.new_link(link)
+        self._tally.drops += ending is Ending.UNEXPLAINED
+        self._evidence.new_link(link, now)
         self._reconsider(retry=True)
         return ending is not None
 
     def link_read(self, link: Link | None, now: float) -> None:
         """The link at `association.read_at`, or one that is known to have settled."""
-        self.totals.count_to(now, connected=self.link is not None)
+        self._tally_to(now)
         self.association.settle(link, now)
+        self._evidence.new_link(link, now)
         self._checked_at = -NEVER
         self._reconsider()
 
     def link_ended(self, ending: Ending, now: float) -> bool:
         """Returns whether that was a drop."""
-        awake, state = self.actuator.awake, self.verdict.state
-        dozed = awake.dozing(now) or now - awake.woke_at < BLAME_DOZING_S
-        tripped = now < self.association.breaker.awake_until
-        self.totals.count_to(now, connected=self.link is not None)
-        left_to_doze = state in (State.ADAPTING, State.LEFT_ALONE, State.WAITING)
-        dropped = self.association.end(ending, dozed and left_to_doze, now)
-        self.totals.tally.drops += dropped
-        if tripped and ending is not Ending.LEFT and self.decision.means is Means.FRAMES:
-            self._frames_useless = True
+        book, guard_ends = self._book, self.association.breaker.awake_until
+        dozed = book.dozing(now) or now - book.woke_at < BLAME_DOZING_S
+        if now < guard_ends and ending is not Ending.LEFT and self.decision.means is Means.FRAMES:
+            # The link dropped in spite of frames, so the rest of the back-off takes the switch.
+            frames = self._evidence.frames
+            frames.useless_until = max(frames.useless_until, guard_ends)
+        self._tally_to(now)
+        dropped = self.association.end(ending, dozed and self._lets_it_doze(), now)
+        self._tally.drops += dropped
+        self._reconsider()
+        return dropped
+
+    def gateway_heard(self, address: bytes, answers: bool, now: float) -> bool:
+        """The kernel's word on a gateway. Returns whether it shows that the link had dropped."""
+        gateway, link = self.association.gateway, self.association.link
+        if not answers:
+            gateway.failed(address, self._book, self._lets_it_doze(), now)
+        if dropped := bool(answers and gateway.answered(address, now) and link):
+            assert link
+            self._tally.drops += 1
+            self.association.record_of(link).note_drop(now)
+            self.association.record_of(link).note_rejoin(now)
         self._reconsider()
         return dropped
 
     def resumed(self, now: float) -> None:
         """The machine was suspended: that time was no silence, and a link lost in it no drop."""
-        self.totals.count_to(now, connected=False)
+        self._tally_to(max(self._stepped_at, self._tallied_to, self._book.stirred_at))
+        self._tallied_to, self._tallied_dozed_s = now, self._book.dozed_s(now)
         self.association.resume(now)
 
-    def checked(self, now: float, changed_outside: bool = False, audited: bool = False) -> None:
+    def checked(self, now: float, changed_outside: bool = False) -> None:
         """The reports are fresh."""
         self._checked_at = now
-        if audited:
-            self._audited_at = now
         if changed_outside:
-            self.totals.tally.outside_changes += 1
+            self._tally.outside_changes += 1
             self._turned_off_on = None
-        if changed_outside or audited:
-            self._follow_reports(now, ours=False)
+            if self.verdict.means is Means.SWITCH and self._reports.found:
+                self._rival_until = now + _RIVAL_FOR_S
+        if changed_outside or self._reports.reported != self._book.setting:
+            self._book.apply(self._book.radio, self._reports.reported, now)
+            self._reconsider()
 
     def failed(self, cause: str, lasting: bool, now: float) -> None:
         """The kernel refused something. Stand back, and try again later or at the next command."""
-        self.verdict = Verdict(State.UNSUPPORTED, f"cannot control power save: {cause}")
-        retry_at = now + (LASTING_RETRY_S if lasting else RETRY_S)
-        self._failure = self.verdict, retry_at
-        self.decision = Decision(self._reports.reported, self.verdict.reason, retry_at)
-        self._follow_reports(now, ours=True)
-        self._reconsider()
+        self._refusal = cause, now + (LASTING_RETRY_S if lasting else RETRY_S)
+        self._judge(now)
+        self.decision = Decision(self._reports.reported, self.verdict.reason, self._refusal[1])
 
     def step(self, observation: Observation) -> Decision:
-        now, actuator = observation.now, self.actuator
-        instruments = self.instruments
-        # Most wakes are only to send a frame, and bring no news.
-        news = observation.packets or observation.group_frames
-        if instruments and (news or now >= instruments.broadcasts.due):
-            self._measure(instruments, observation)
-        actuator.observe(observation)
-        if now >= self.totals.minute_ends:
-            self.totals.count_to(now, connected=self.link is not None)
-        earlier = self.verdict
-        if now >= self._verdict_lapses_at:
+        """Take in what has happened, and decide what to do until the next step."""
+        now = self._stepped_at = observation.now
+        book, earlier = self._book, self.verdict.state
+        if observation.packets:
+            book.hear(observation.packets, observation.waits)
+        if self._measuring:
+            self._measure(observation)
+        book.met_by_frames.clear()
+        if now >= self._ruling_lapses_at:
             self._judge(now)
-        state, reason, _, means = self.verdict[:4]
-        if state is State.ADAPTING:
-            if earlier.state is not state:
-                self.policy.interrupt(self.link.ssid if self.link else "")
-                self._briefing = Briefing()
-            plan = self._briefing.plan(self.policy, observation, actuator)
-            if instruments and now >= instruments.broadcasts.due - TRIAL_NOTICE_S:
-                plan = instruments.amend(plan, now)
-            decision = actuator.follow(plan, now, may_switch=not self.in_owners_window(now))
-        elif means:
-            decision = actuator.stay_awake(reason, now, means)
+        verdict = self.verdict
+        if verdict.state is State.ADAPTING:
+            decision = self._adapt(observation, begins=earlier is not State.ADAPTING)
+        elif verdict.means:
+            decision = self._actuator.stay_awake(verdict.reason, now, verdict.means)
         else:
-            decision = Decision(self.verdict.setting or self._hands_off(earlier, now), reason)
-        self.decision = self._with_checks(decision, observation)
-        return self.decision
+            decision = Decision(verdict.setting or self._hands_off(), verdict.reason)
+        self._schedule_checks(decision, observation)
+        self.decision = decision
+        return decision
 
-    def done(self, now: float, frame_sent: bool) -> bool:
-        """The last decision was carried out. Returns whether it rested on what proved untrue."""
-        decision, awake, reported = self.decision, self.actuator.awake, self._reports.reported
-        radio = awake.radio
-        if decision.frame:
-            self._frames_failed = 0 if frame_sent else self._frames_failed + 1
-            self.totals.tally.frames += frame_sent
-            self.actuator.note_frame(now)
-        if reported != awake.setting or reported != decision.setting or self._frames_failed:
-            self.totals.tally.toggles += reported.dozes != awake.setting.dozes
-            self._follow_reports(now, ours=True)
-        self._restore_owed &= decision.setting is not None
-        if decision.means is Means.SWITCH and self.verdict.state is State.AWAKE:
-            forced = self.orders.mode_from == "precaution" and now < self.association.scripts_end
-            self.association.blinded |= forced or self.in_owners_window(now)
-        return awake.radio is not radio and awake.radio != radio
+    def done(self, now: float) -> bool:
+        """The decided setting has been made, as far as the kernel would have it.
 
-    def _measure(self, instruments: Instruments, observation: Observation) -> None:
-        if self.orders.trial or not self.link:  # a trial sends frames of its own, unseen
-            instruments.new_link(self.link)
-            return
-        # Whoever sets skip_dtim has chosen to lose broadcasts.
-        checking = self.verdict.state is State.ADAPTING and not self.orders.config.skip_dtim
-        if instruments.observe(observation, self.actuator.awake, self._reports.radio, checking):
+        Returns whether the radio has turned out to lack a control that the decision relied on. The
+        core must then be stepped again.
+        """
+        book, reported = self._book, self._reports.reported
+        self._restore_owed &= self.decision.setting is not None
+        if reported != book.setting:
+            self._tally.toggles += reported.dozes != book.setting.dozes
+            self._actuator.note_setting(reported, now)
+            book.apply(book.radio, reported, now)
+        if surprised := self._reports.radio is not self._assumed:
             self._reconsider()
-        if instruments.proved_deaf():
-            self.association.note_deafness(observation.now)
-            self._reconsider()
+        return surprised
 
-    def _hands_off(self, earlier: Verdict, now: float) -> Setting | None:
+    def frames_sent(self, train: Train, worked: bool = True) -> bool:
+        """Returns whether sending has failed so often that the core must be stepped again."""
+        first, gap_s, count = train
+        last = self._actuator.last_frame = first + (count - 1) * gap_s if count > 1 else first
+        if worked:
+            self._book.stir(first, last)
+            self._tally.frames += count
+        if given_up := self._evidence.note_send(worked):
+            self._reconsider()
+        return given_up
+
+    def snapshot(self, now: float) -> Snapshot:
+        book, association, verdict = self._book, self.association, self.verdict
+        reason, means = self.decision.reason, self.decision.means
+        if verdict.state is State.ADAPTING and book.dozing(now):
+            reason = "dozing until the next packet, or the next that is expected"
+            means = Means.FRAMES if book.radio.frames else lasting_means(book.radio, True)
+        measured = self._evidence.measured(self._assumed, book, now)
+        if verdict.guard == "broadcasts":
+            measured = measured._replace(hears_broadcasts=False)
+        return Snapshot(
+            now=now,
+            link=association.link,
+            wishes=self._wishes,
+            chosen=self._chosen,
+            verdict=verdict,
+            reason=reason,
+            radio=book.radio,
+            reported=self._reports.reported,
+            found_on=self._reports.found,
+            wanted=self.decision.setting if verdict.means or means else None,
+            means=means,
+            grace_ends=NEVER if self._may_switch else association.grace_ends(book.radio),
+            guard_ends=association.breaker.awake_until,
+            listen_changes=self._actuator.listen_changes.used(now),
+            measured=measured,
+            belief=self.policy.belief(),
+            tally=self._tally_at(now),
+        )
+
+    def _adapt(self, observation: Observation, begins: bool) -> Decision:
+        if begins:
+            link = self.association.link
+            self.policy.interrupt(link.ssid if link else "")
+        plan = self.policy.step(observation)
+        if self._slow_switch:
+            plan = self._slow_switch.slowed(plan, observation, self._book)
+        if self._evidence.broadcasts.due < observation.now + 2 * IDLE_S:
+            plan = self._evidence.with_sample(plan)
+        return self._actuator.follow(plan, observation.now)
+
+    def _hands_off(self) -> Setting | None:
+        """The setting while the radio is not ours. None puts back what was found."""
         state, reported = self.verdict.state, self._reports.reported
         if state is State.SETTLING:
             # Only the switch is given back, since the owner's scripts run now.
-            hidden = self.in_owners_window(now) and self._reports.found
+            hidden = self._reports.found and not self._may_switch
             return reported._replace(power_save=True) if hidden else reported
-        self._restore_owed |= state is not earlier.state
         return None if self._restore_owed and state is not State.UNSUPPORTED else reported
 
-    def _reconsider(self, retry: bool = False) -> None:
-        self._verdict_lapses_at = -NEVER
-        if retry:
-            self._failure = self._failure[0], -NEVER
-
-    def _follow_reports(self, now: float, ours: bool) -> None:
-        radio, reported, awake = self._reports.radio, self._reports.reported, self.actuator.awake
-        if self.instruments:
-            radio = self.instruments.measurement.applied_to(radio)
-            if reported.dozes != awake.setting.dozes:
-                self.instruments.measurement.restart_silence(now)
-        distrusted = self._frames_useless and now < self.association.breaker.awake_until
-        distrusted |= radio.longest_timer_s < SHORTEST_FRAMED_TIMER_S
-        failing = distrusted or self._frames_failed >= FRAME_FAILURES
-        if failing or self.orders.frameless or (self.link and not self.link.bssid):
-            radio = replace(radio, frames=False)
-        if radio != awake.radio or not ours:
+    def _measure(self, observation: Observation) -> None:
+        """Give the step's packets to the two checks of the radio, and to the gateway's watch."""
+        book, evidence, now = self._book, self._evidence, observation.now
+        link, gateway = self.association.link, self.association.gateway
+        if gateway.is_not_to_blame(book):
+            self.association.gateway = GatewayWatch()
             self._reconsider()
-        if (radio, reported) != (awake.radio, awake.setting):
-            self.actuator.note_setting(radio, reported, now, ours)
+        # A trial sends frames of its own, unseen.
+        if not link or self.verdict.state is not State.ADAPTING or self._wishes.trial:
+            evidence.broadcasts.interrupt()
+            return
+        if book.met_by_frames and evidence.frames.observe(book.met_by_frames, book.radio):
+            self._reconsider()
+        if self._wishes.config.skip_dtim:  # whoever sets that has chosen to lose broadcasts
+            evidence.broadcasts.interrupt()
+        elif observation.broadcasts or now >= evidence.broadcasts.due:
+            evidence.broadcasts.observe(observation, self._assumed.dtim * book.radio.beacon_s)
+        if evidence.broadcasts.hears is False:
+            evidence.broadcasts = BroadcastCheck(seed=now)  # the next try needs its own proof
+            self.association.record_of(link).note_deafness(now)
+            self._reconsider()
+
+    def _reconsider(self, retry: bool = False) -> None:
+        """Have the next step judge anew. With `retry`, it also tries what the kernel refused."""
+        self._ruling_lapses_at = -NEVER
+        if retry:
+            self._refusal = "", -NEVER
 
     def _judge(self, now: float) -> None:
-        """Find the verdict, and when it may change with no event to tell us."""
-        association, orders, link = self.association, self.orders, self.link
-        self._follow_reports(now, ours=False)
-        radio, breaker = self.actuator.awake.radio, association.breaker
-        failure, retry_at = self._failure
-        deadlines = (orders.ends, association.window_ends, breaker.awake_until, retry_at)
-        self._verdict_lapses_at = min([association.read_at, *(at for at in deadlines if at > now)])
-        if link is None:
-            self.verdict = modes.DISCONNECTED
-        elif association.read_at < NEVER:
-            self.verdict = modes.SETTLING
-        elif now < retry_at:
-            self.verdict = failure
-        else:
-            if self._turned_off_on is None:
-                self._turned_off_on = link.ssid
-            facts = Facts(
-                radio=radio,
-                found_on=self._reports.found,
-                off_is_inherited=self._turned_off_on != link.ssid,
-                fragile=self._fragile,
-                tripped=breaker if now < breaker.awake_until else None,
-                owners_window=self.in_owners_window(now),
-                blinded=association.blinded,
-            )
-            self.verdict = modes.judge(orders, facts)
-        if orders.config.loss != self._tuned_to[0].loss:
-            self.policy, self._briefing = self._make_policy(orders.config, radio), Briefing()
-        elif (orders.config, radio) != self._tuned_to:
-            self.policy.retune(orders.config, radio)
-        self._tuned_to = orders.config, radio
+        """Find whose setting wins, and fit the policy and the actuator to that."""
+        association, wishes, earlier = self.association, self._wishes, self.verdict
+        link, (cause, retry_at) = association.link, self._refusal
+        self._assumed = self._reports.radio
+        frames_wanted = not wishes.frameless and (not link or bool(link.bssid))
+        radio = self._evidence.applied_to(self._assumed, frames_wanted, now)
+        if (radio, self._reports.reported) != (self._book.radio, self._book.setting):
+            self._book.apply(radio, self._reports.reported, now)
+        settled = association.read_at == NEVER
+        if link and settled and self._turned_off_on is None:
+            self._turned_off_on = link.ssid
+        facts = Facts(
+            radio=radio,
+            link=link,
+            settling=not settled,
+            refusal=cause if now < retry_at else None,
+            found_on=self._reports.found,
+            off_is_inherited=bool(link and self._turned_off_on != link.ssid),
+            breaker=association.breaker,
+            gateway_silent=association.gateway.silent_since < NEVER,
+            grace_ends=association.grace_ends(radio),
+        )
+        self._chosen, self.verdict, self._may_switch, lapses_at = judge(wishes, facts, now)
+        self._restore_owed |= self.verdict[:3] != earlier[:3]
+        others = (at for at in (retry_at, self._evidence.frames.useless_until) if at > now)
+        self._ruling_lapses_at = min(lapses_at, association.read_at, *others)
 
-    def _with_checks(self, decision: Decision, observation: Observation) -> Decision:
-        """Bring the next wake forward for what the decision itself does not know of."""
-        now, wake_at, watch = observation.now, decision.wake_at, decision.wake_on_traffic
-        if not watch and wake_at > now + CHECK_DUE_S:
-            # Traffic on a quiet link is the cue to look for outside changes more often.
-            watch = not observation.packets
-        due = min(self._verdict_lapses_at, self._checked_at + (IDLE_S if watch else CHECK_DUE_S))
-        if self.instruments:
-            due = min(due, self.instruments.broadcasts.due)
-        if due < wake_at or watch != decision.wake_on_traffic:
-            return decision._replace(wake_at=min(due, wake_at), wake_on_traffic=watch)
-        return decision
+        config, radio = planning_for = self._chosen.config, self._planned_radio()
+        self._actuator.prepare(radio, self._may_switch)
+        if config.loss != self._planning_for[0].loss:
+            self.policy = self._make_policy(config, radio)
+        elif planning_for != self._planning_for:
+            self.policy.retune(config, radio)
+        self._planning_for = planning_for
+
+    def _planned_radio(self) -> Radio:
+        """The radio with the timer that the profile gives it."""
+        radio, shortest_hold_ms = self._book.radio, min(self._chosen.config.hold_times_ms)
+        return radio.with_short_timer(shortest_hold_ms / 1000) if self._chosen.saves else radio
+
+    def _schedule_checks(self, decision: Decision, observation: Observation) -> None:
+        """Bring the next step forward for what the decision itself does not know of."""
+        now = observation.now
+        if decision.step_after_packet_s == NEVER and not (observation.packets or decision.trains):
+            # A quiet link is checked seldom, so its first packet must be the cue to check it again.
+            decision.step_after_packet_s = 0 if decision.step_at > now + CHECK_DUE_S else NEVER
+        check_at = self._checked_at + (
+            IDLE_S if decision.step_after_packet_s < NEVER else CHECK_DUE_S
+        )
+        if now < self._rival_until and self.verdict.means is Means.SWITCH:
+            check_at = now + _CHECK_FOR_RIVAL_S
+        decision.step_at = min(
+            decision.step_at, check_at, self._ruling_lapses_at, self._evidence.broadcasts.due
+        )
+
+    def _lets_it_doze(self) -> bool:
+        return self.verdict.state in _LETTING_IT_DOZE
+
+    def _tally_to(self, now: float) -> None:
+        """Call before the link comes or goes, since only time connected counts."""
+        self._tally = self._tally_at(now)
+        self._tallied_to, self._tallied_dozed_s = now, self._book.dozed_s(now)
+
+    def _tally_at(self, now: float) -> Tally:
+        seconds = now - self._tallied_to if self.association.link else 0
+        dozed_s = min(self._book.dozed_s(now) - self._tallied_dozed_s, seconds)
+        tally = self._tally + Tally(seconds, seconds - max(dozed_s, 0))
+        return replace(tally, waiting_s=self._book.waiting_s)

@@ -12,8 +12,9 @@ from typing import Annotated, Literal, NamedTuple
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from wifiadapt.config import InterfaceName
-from wifiadapt.core.modes import Trial
+from wifiadapt.core.precedence import Trial
 from wifiadapt.daemon.poller import Poller
+from wifiadapt.measure.findings import Findings
 from wifiadapt.names import Mode, ProfileWish
 from wifiadapt.protocol import MAX_DURATION_S, MAX_REQUEST_BYTES, ControlError, encode
 
@@ -27,11 +28,14 @@ SILENT_CLIENT_S = 10
 class Request(BaseModel):
     model_config = ConfigDict(extra="forbid", strict=True, allow_inf_nan=False)
 
-    command: Literal["status", "hold", "mode", "profile", "report", "trial"]
+    command: Literal["status", "hold", "mode", "profile", "report", "trial", "findings"]
     mode: Literal[Mode, "reset"] | None = None
     profile: ProfileWish | None = None
     trial: Trial | None = None
     interface: InterfaceName | None = None
+    network: Annotated[str, Field(max_length=128)] | None = None  # empty: the present one
+    findings: Findings | None = None
+    end: bool = False
     frameless: bool = False
     seconds: Annotated[float, Field(gt=0, le=MAX_DURATION_S)] | None = None
 

@@ -1,104 +1,121 @@
-"""Keep the radio awake for as long as a process lives, or for a time."""
+"""`wifiadaptctl hold`: inhibit dozing for as long as a process lives, or for a time."""
 
 import ctypes
 import os
 from collections.abc import Callable
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
 from wifiadapt.daemon.poller import Poller
 from wifiadapt.protocol import ControlError
+from wifiadapt.radio.types import NEVER
 
-MAX_HOLDS = 256
+MAX_PROCESSES = 256
 _SYS_PIDFD_OPEN = 434
+# Loaded once: each load makes a class, which only the collector of cycles would free.
+_C_LIBRARY = ctypes.CDLL(None, use_errno=True)
 
 
 def pidfd_open(pid: int) -> int:
     """Pythons built against an old C library, as conda's and uv's are, lack os.pidfd_open."""
     arguments = map(ctypes.c_long, (_SYS_PIDFD_OPEN, pid, 0))
-    pidfd: int = ctypes.CDLL(None, use_errno=True).syscall(*arguments)
+    pidfd: int = _C_LIBRARY.syscall(*arguments)
     if pidfd < 0:
         raise OSError(ctypes.get_errno(), os.strerror(ctypes.get_errno()))
     return pidfd
 
 
-class _Hold(NamedTuple):
+class _Process(NamedTuple):
     pidfd: int
+    uid: int
     frameless: bool
     record: Path
 
 
-class Holds:
+class Inhibitors:
     """Watches the process itself, since commands such as ssh close inherited descriptors.
 
-    An empty file for each hold carries it over a restart of the service.
+    An empty file for each inhibitor carries it over a restart of the service.
     """
 
     def __init__(self, directory: Path, poller: Poller, on_end: Callable[[float], None]) -> None:
         self._directory, self._poller, self._on_end = directory, poller, on_end
-        self._by_pid: dict[int, _Hold] = {}
+        self._by_pid: dict[int, _Process] = {}
         timed = (record.name.split("-") for record in directory.glob("timed-*-*"))
         self._timed = {int(uid): float(until) for _, uid, until in timed}
         for record in directory.glob("hold-*-*-*"):
-            pid, _, frameless = map(int, record.name.split("-")[1:])
+            pid, inode, frameless, *uid = map(int, record.name.split("-")[1:])
             with suppress(OSError):
-                if self._follow(pid, bool(frameless)) == record:
+                # From Linux 6.9 on, the inode tells this process from a later one with its number.
+                if os.fstat(pidfd := pidfd_open(pid)).st_ino == inode:
+                    self._follow(pid, _Process(pidfd, sum(uid), bool(frameless), record))
                     continue
-                self._drop(pid)
+                os.close(pidfd)
             record.unlink(missing_ok=True)
 
-    def in_force(self) -> tuple[set[bool], float]:
-        """Whether each kind that follows a process is frameless, and when the timed ones end."""
-        kinds = {hold.frameless for hold in self._by_pid.values()}
-        return kinds, max(self._timed.values(), default=0)
+    def in_force(self) -> tuple[dict[int, float], bool]:
+        """Until when each user inhibits dozing, and whether any must have no frames."""
+        processes = self._by_pid.values()
+        until = self._timed | {each.uid: NEVER for each in processes}
+        return until, any(each.frameless for each in processes)
 
     def add_timed(self, uid: int, until: float) -> None:
         """Each user has one, so a short one ends that user's longer one."""
+        self._end_timed(uid)
         self._timed[uid] = until
-        try:
-            for record in self._directory.glob(f"timed-{uid}-*"):
-                record.unlink()
-            (self._directory / f"timed-{uid}-{until:.3f}").touch()
-        except OSError as error:
-            raise self._unsaved(error) from error
+        self._keep(self._directory / f"timed-{uid}-{until:.3f}")
 
-    def add(self, pid: int, frameless: bool) -> None:
+    def add(self, pid: int, uid: int, frameless: bool) -> None:
         if pid in self._by_pid:
             return
-        if len(self._by_pid) >= MAX_HOLDS:
-            raise ControlError(f"{MAX_HOLDS} commands already keep the radio awake")
+        if len(self._by_pid) >= MAX_PROCESSES:
+            raise ControlError(f"{MAX_PROCESSES} commands already keep the radio awake")
         try:
-            self._follow(pid, frameless).touch()
+            pidfd = pidfd_open(pid)
         except OSError as error:
-            if pid not in self._by_pid:
-                raise ControlError(f"cannot follow the process: {error.strerror}") from error
-            raise self._unsaved(error) from error
+            raise ControlError(f"cannot follow the process: {error.strerror}") from error
+        record = self._directory / f"hold-{pid}-{os.fstat(pidfd).st_ino}-{frameless:d}-{uid}"
+        self._follow(pid, _Process(pidfd, uid, frameless, record))
+        self._keep(record)
+
+    def end(self, uid: int) -> None:
+        """End a user's own, or for root everyone's. Their commands go on."""
+        for owner in [each for each in self._timed if uid in (0, each)]:
+            self._end_timed(owner)
+        for pid in [pid for pid, each in self._by_pid.items() if uid in (0, each.uid)]:
+            self._drop(pid)
 
     def close(self) -> None:
-        for hold in self._by_pid.values():
-            os.close(hold.pidfd)
+        for process in self._by_pid.values():
+            os.close(process.pidfd)
 
-    def _unsaved(self, error: OSError) -> ControlError:
-        cause = f"{self._directory}: {error.strerror}"
-        return ControlError(f"the radio stays awake only until the service restarts: {cause}")
+    def _keep(self, record: Path) -> None:
+        try:
+            record.touch()
+        except OSError as error:
+            cause = f"{self._directory}: {error.strerror}"
+            message = f"the radio stays awake only until the service restarts: {cause}"
+            raise ControlError(message) from error
 
-    def _follow(self, pid: int, frameless: bool) -> Path:
-        pidfd = pidfd_open(pid)
-        # From Linux 6.9 on, the inode tells this process from a later one with its number.
-        record = self._directory / f"hold-{pid}-{os.fstat(pidfd).st_ino}-{frameless:d}"
-        self._by_pid[pid] = _Hold(pidfd, frameless, record)
+    def _end_timed(self, uid: int) -> None:
+        self._timed.pop(uid, None)
+        with suppress(OSError):
+            for record in self._directory.glob(f"timed-{uid}-*"):
+                record.unlink()
 
-        def ended(now: float) -> None:
-            self._drop(pid)
-            self._on_end(now)
+    def _follow(self, pid: int, process: _Process) -> None:
+        self._by_pid[pid] = process
+        self._poller.watch(process.pidfd, partial(self._ended, pid))
 
-        self._poller.watch(pidfd, ended)
-        return record
+    def _ended(self, pid: int, now: float) -> None:
+        self._drop(pid)
+        self._on_end(now)
 
     def _drop(self, pid: int) -> None:
-        hold = self._by_pid.pop(pid)
-        self._poller.ignore(hold.pidfd)
-        os.close(hold.pidfd)
+        process = self._by_pid.pop(pid)
+        self._poller.ignore(process.pidfd)
+        os.close(process.pidfd)
         with suppress(OSError):  # the next start finds the process gone
-            hold.record.unlink()
+            process.record.unlink()

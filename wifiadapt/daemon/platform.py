@@ -12,7 +12,6 @@ from wifiadapt.linux import clock, netlink, undo
 from wifiadapt.linux.controls import Controls, Pretend
 from wifiadapt.linux.device import (
     Device,
-    assumed_radio,
     identify,
     is_joining,
     is_up,
@@ -20,12 +19,13 @@ from wifiadapt.linux.device import (
     open_controls,
 )
 from wifiadapt.linux.events import NameEvents, PowerEvents, WifiEvents
+from wifiadapt.linux.gateway import GatewayEvents
 from wifiadapt.linux.nl80211 import Nl80211, Station, find_nl80211
 from wifiadapt.linux.power_profile import PowerProfile
-from wifiadapt.linux.power_source import laptop_on_mains
+from wifiadapt.linux.power_source import has_battery, laptop_on_mains
 from wifiadapt.linux.sensor import Sensor
-from wifiadapt.measure.instruments import Instruments
-from wifiadapt.radio.hardware import MODELLED, USUAL_BEACON_S, USUAL_DTIM
+from wifiadapt.radio.drivers import MODELLED
+from wifiadapt.radio.hardware import USUAL_BEACON_S, USUAL_DTIM
 from wifiadapt.radio.types import Link
 
 _PRETENDED_LINK = Link("(not Wi-Fi)", bytes(6), USUAL_BEACON_S, USUAL_DTIM)
@@ -40,7 +40,7 @@ class Parts(NamedTuple):
     sensor: Sensor
     read_link: Callable[[], Link | None]
     send_frame: Callable[[bytes], None] | None
-    instruments: Instruments | None
+    measurable: bool
 
 
 class Platform:
@@ -50,6 +50,7 @@ class Platform:
     now = staticmethod(clock.now)
     time_suspended = staticmethod(clock.time_suspended)
     on_mains = staticmethod(laptop_on_mains)
+    has_battery = staticmethod(has_battery)
     is_up = staticmethod(is_up)
     is_joining = staticmethod(is_joining)
     lasting_id = staticmethod(lasting_id)
@@ -57,6 +58,8 @@ class Platform:
     open_socket = staticmethod(netlink.open_socket)
     open_sensor = Sensor
     name_events = NameEvents
+    gateway_events = GatewayEvents
+    root = Path("/")  # of other programs' settings
     power_events = PowerEvents
     power_profile = PowerProfile
 
@@ -91,19 +94,16 @@ class Platform:
         if not send_frame:
             controls.radio = replace(controls.radio, frames=False)
         read_link = partial(self.link, station)
-        return Parts(
-            device, identity, controls, sensor, read_link, send_frame, self.instruments(sensor)
-        )
+        # A dry run's checks would take its pretended frames for real ones.
+        measurable = bool(sensor.traffic and self.run_directory)
+        return Parts(device, identity, controls, sensor, read_link, send_frame, measurable)
 
     def open_controls(self, station: Station, device: Device) -> Controls:
         assert self._nl80211 and self.run_directory
-        return open_controls(self._nl80211, station, device, self.run_directory)
+        return open_controls(self._nl80211, station, device, self.run_directory, self.root)
 
     def sender(self, sensor: Sensor) -> Callable[[bytes], None] | None:
-        return sensor.traffic.nudge if sensor.traffic else None
-
-    def instruments(self, sensor: Sensor) -> Instruments | None:
-        return Instruments(seed=self.now()) if sensor.traffic else None
+        return sensor.traffic.send_frame if sensor.traffic else None
 
     def link(self, station: Station) -> Link | None:
         link = self._nl80211.link(station.ifindex) if self._nl80211 else None
@@ -127,14 +127,11 @@ class DryRunPlatform(Platform):
         return real + self._not_wifi
 
     def open_controls(self, station: Station, device: Device) -> Controls:
-        frames = assumed_radio(device.driver).frames
-        return Pretend(replace(MODELLED[device.hardware], frames=frames))
+        modelled = MODELLED[device.known_as.hardware]
+        return Pretend(modelled if modelled.tunable else device.assumed_radio())
 
     def sender(self, sensor: Sensor) -> Callable[[bytes], None]:
         return lambda bssid: None
-
-    def instruments(self, sensor: Sensor) -> None:
-        """They would take pretended frames for real ones."""
 
     def link(self, station: Station) -> Link | None:
         return _PRETENDED_LINK if station in self._not_wifi else super().link(station)

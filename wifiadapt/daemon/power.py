@@ -32,7 +32,7 @@ class PowerMonitor:
         self._events = platform.power_events()
         poller.watch(self._events.socket.fileno(), self._on_events)
         self.read_at = platform.now()
-        shared.on_mains = platform.on_mains()
+        shared.on_mains, shared.has_battery = platform.on_mains(), platform.has_battery()
 
     def read_source(self, now: float) -> None:
         self.read_at = now
@@ -48,6 +48,10 @@ class PowerMonitor:
 
     def _on_events(self, now: float) -> None:
         if self._events.changed():
+            # A battery's driver can load after the service has started.
+            if (has_battery := self._platform.has_battery()) != self._shared.has_battery:
+                self._shared.has_battery = has_battery
+                self._on_change(now)
             self.read_source(now)
 
     def _on_desktop(self, now: float) -> None:

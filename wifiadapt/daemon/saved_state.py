@@ -1,44 +1,26 @@
-"""What the service keeps across restarts: chosen modes, and networks that dropped the link."""
+"""What the service keeps across restarts: choices, troubled networks, and what verify found."""
 
+import errno
 import logging
-import math
+import os
+from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal
 
-from pydantic import BaseModel, ConfigDict, ValidationError
+from pydantic import BaseModel, ConfigDict, ValidationError, model_validator
 
 from wifiadapt.config import Config, Network
 from wifiadapt.core.breaker import FORGIVEN_AFTER_S, Breaker
+from wifiadapt.core.choices import Choice, after_command
 from wifiadapt.linux.storage import replace_file
-from wifiadapt.names import Mode, ProfileWish
+from wifiadapt.measure.findings import Findings
+from wifiadapt.names import printable
 from wifiadapt.report.history import History
 
 log = logging.getLogger(__name__)
 
 MAX_NETWORKS = 64
-
-
-class _Stored(BaseModel):
-    model_config = ConfigDict(allow_inf_nan=False)
-
-
-class Choice(_Stored):
-    """One `wifiadaptctl mode` command."""
-
-    mode: Mode
-    interface: str | None = None  # its name at the time
-    device: str | None = None  # its lasting id, once an interface of that name has been seen
-    until: float | None = None
-    in_place_of: str | None = (
-        None  # what was wrong with the file, if this stands in for its choices
-    )
-
-    @property
-    def ends(self) -> float:
-        return self.until or math.inf
-
-    def covers(self, device: str | None) -> bool:
-        return self.interface is None or (device is not None and device == self.device)
 
 
 class _LeftAlone(BaseModel):
@@ -49,80 +31,108 @@ class _LeftAlone(BaseModel):
     networks: dict[str, Network] = {}
 
 
-class _File(_Stored):
+class _File(BaseModel):
     """Times count from the boot named here, since a Pi's wall clock can be anywhere."""
+
+    model_config = ConfigDict(allow_inf_nan=False)
 
     version: Literal[1] = 1
     boot_id: str = ""
     saved_at: float = 0
     choices: list[Choice] = []  # oldest first
+    lost: str | None = None  # what was wrong with an earlier file, until a mode is chosen again
     breakers: dict[str, Breaker] = {}  # by network name
     left_alone: _LeftAlone = _LeftAlone()
-    profile: ProfileWish | None = None
+    findings: dict[str, Findings] = {}  # by lasting id
+
+    @model_validator(mode="before")
+    @classmethod
+    def _from_0_2_0(cls, file: Any) -> Any:
+        """That release kept the profile beside the choices, and a lost file's cause among them."""
+        with suppress(TypeError, KeyError, AttributeError):  # validation names what is wrong
+            profile = [{"profile": file["profile"]}] if file["profile"] else []
+            lost = [each["in_place_of"] for each in file["choices"] if each.get("in_place_of")]
+            choices = [each for each in file["choices"] if not each.get("in_place_of")]
+            return file | {"choices": profile + choices, "lost": next(iter(lost), None)}
+        return file
 
 
 class SavedState:
-    """With no path, nothing is read or written. No method fails; `problems` says what did."""
+    """With no path, nothing is read or written. No method fails; `problems` says what did.
 
-    def __init__(self, path: Path | None, boot_id: str, now: float) -> None:
-        self._path = path
-        self._unsaved: str | None = None
+    While `path` cannot be written, the state is kept at `spare`, which lasts until a reboot.
+    """
+
+    def __init__(
+        self, path: Path | None, boot_id: str, now: float, spare: Path | None = None
+    ) -> None:
+        self._path, self._spare = path, spare
+        self.read_only = False  # an ordinary way to run, and no problem
+        self.unsaved: str | None = None
         self._keep_old_as: Path | None = None
         self._file = self._load(path) if path else _File()
-        self.breakers = self._file.breakers
         self.history = History(path and path.with_name("history.json"), now)
+        if spare and os.path.lexists(spare):
+            self._file = self._load(spare)
+            self._save(now)
         if self._file.boot_id != boot_id:
             self._carry_over(boot_id, now)
 
     @property
-    def problems(self) -> list[str]:
-        lost = [
-            f"{each.in_place_of}, so staying awake until `wifiadaptctl mode` is run"
-            for each in self._file.choices
-            if each.in_place_of
-        ]
-        return [*lost, self._unsaved] if self._unsaved else lost
+    def choices(self) -> list[Choice]:
+        return self._file.choices
 
     @property
-    def profile(self) -> ProfileWish | None:
-        """As chosen by command."""
-        return self._file.profile
+    def breakers(self) -> dict[str, Breaker]:
+        return self._file.breakers
 
-    def choose_profile(self, profile: ProfileWish | None, now: float) -> None:
-        self._file.profile = profile
+    @property
+    def lost(self) -> str | None:
+        return self._file.lost
+
+    @property
+    def problems(self) -> list[str]:
+        lost = self.lost and f"{self.lost}, so chosen modes are lost until one is chosen again"
+        return [problem for problem in (lost, self.unsaved) if problem]
+
+    def choose(self, choice: Choice, config: Config | None, now: float) -> None:
+        self._file.choices = after_command(self.choices, choice, config, now)
+        if choice.mode and not (choice.until or choice.interface or choice.network):
+            self._file.lost = None
         self._save(now)
 
-    def reset(self, device: str | None, now: float) -> None:
-        """Forget the commands for one device, or with None every command."""
+    def reset(self, device: str | None, network: str | None, now: float) -> None:
+        """Forget all that is kept for one device, or one network, or with neither everything."""
         file = self._file
-        file.choices = [each for each in file.choices if device and each.device != device]
-        self.choose_profile(file.profile if device else None, now)
+        file.choices = [
+            each
+            for each in file.choices
+            if device not in (None, each.device) or network not in (None, each.network)
+        ]
+        if not network:
+            file.findings = {
+                key: each for key, each in file.findings.items() if device not in (None, key)
+            }
+        if not device:
+            for ssid in [each for each in file.breakers if network in (None, printable(each))]:
+                del file.breakers[ssid]
+        file.lost = file.lost if device or network else None
+        self._save(now)
 
-    def choice_for(self, device: str, now: float) -> Choice | None:
-        """The newest choice that applies."""
-        for choice in reversed(self._file.choices):
-            if choice.covers(device) and now < choice.ends:
-                return choice
-        return None
+    def findings_for(self, device: str) -> Findings:
+        findings = self._file.findings.get(device, Findings())
+        return findings if findings.kernel == os.uname().release else Findings()
+
+    def keep_findings(self, device: str, findings: Findings, now: float) -> None:
+        self._file.findings[device] = replace(findings, kernel=os.uname().release)
+        self._save(now)
 
     def recognise(self, name: str, device: str, now: float) -> None:
         """Tie choices that only name an interface to the device that has the name now."""
-        for choice in self._file.choices:
+        for choice in self.choices:
             if choice.interface == name and choice.device is None:
                 choice.device = device
                 self._save(now)
-
-    def choose(self, choice: Choice, configured: Mode | None, now: float) -> None:
-        # An earlier choice stays if there is a time or an interface for which it will apply.
-        choices = self._file.choices = [
-            earlier
-            for earlier in self._file.choices
-            if earlier.ends > (choice.ends if choice.covers(earlier.device) else now)
-        ]
-        # Choosing the configured mode for everything hands control back to the file.
-        if not (configured and choice == Choice(mode=configured)):
-            choices.append(choice)
-        self._save(now)
 
     def note_config(self, config: Config, now: float) -> None:
         networks = {
@@ -146,7 +156,7 @@ class SavedState:
     def checkpoint(self, now: float) -> None:
         """Save how far each back-off has run, and anything that could not be saved before."""
         breakers = self.breakers
-        if breakers or self._unsaved:
+        if breakers or self.unsaved:
             latest_first = sorted(breakers, key=lambda ssid: -breakers[ssid].last_trouble())
             for place, ssid in enumerate(latest_first):
                 if place >= MAX_NETWORKS or now - breakers[ssid].last_trouble() > FORGIVEN_AFTER_S:
@@ -154,7 +164,7 @@ class SavedState:
             self._save(now)
 
     def retry(self, now: float) -> None:
-        if self._unsaved:
+        if self.unsaved:
             self._save(now)
 
     def _carry_over(self, boot_id: str, now: float) -> None:
@@ -170,17 +180,26 @@ class SavedState:
         self._file.saved_at = now
         if not self._path:
             return
+        text, said = self._file.model_dump_json(indent=2), self.read_only or self.unsaved
         try:
-            replace_file(self._path, self._file.model_dump_json(indent=2), self._keep_old_as)
+            replace_file(self._path, text, self._keep_old_as)
+            self.unsaved = self._keep_old_as = None
+            self.read_only = False
+            if self._spare:
+                self._spare.unlink(missing_ok=True)
         except OSError as error:
+            lasts_until = "a restart"
+            with suppress(OSError):
+                if self._spare:
+                    replace_file(self._spare, text)
+                    lasts_until = "a reboot"
             problem = (
-                f"cannot save {self._path} ({error.strerror}), so a restart would lose changes"
+                f"cannot save {self._path} ({error.strerror}), so changes end at {lasts_until}"
             )
-            if not self._unsaved:
-                log.warning("%s", problem)
-            self._unsaved = problem
-        else:
-            self._unsaved = self._keep_old_as = None
+            self.read_only = error.errno == errno.EROFS
+            self.unsaved = None if self.read_only else problem
+            if not said:
+                log.log(logging.INFO if self.read_only else logging.WARNING, "%s", problem)
 
     def _load(self, path: Path) -> _File:
         try:
@@ -192,6 +211,5 @@ class SavedState:
                 f"cannot be read ({error.strerror})" if isinstance(error, OSError) else "is damaged"
             )
         self._keep_old_as = path.with_suffix(".damaged")
-        log.error("%s %s, so staying awake; it will be kept as %s", path, fault, self._keep_old_as)
-        # The lost choice may have been "awake" on a radio that must not doze.
-        return _File(choices=[Choice(mode="awake", in_place_of=f"{path} {fault}")])
+        log.error("%s %s; it will be kept as %s", path, fault, self._keep_old_as)
+        return _File(lost=f"{path} {fault}")

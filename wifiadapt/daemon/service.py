@@ -24,9 +24,6 @@ log = logging.getLogger(__name__)
 # The watchdog and retries. Any wake in the second half of this time does them, so it adds none.
 HOUSEKEEPING_S = 30.0
 _SHORTEST_SUSPEND_S = 0.5
-# Python collects by the number of new objects, which in this service can take days. Meanwhile each
-# interface that has gone would keep its learner.
-COLLECT_EVERY_S = 300.0
 
 
 class Service:
@@ -49,7 +46,7 @@ class Service:
         shared = self._shared = Shared(saved.safe_config(), saved)
         self._load_config(now)
         self.stations = Stations(platform, poller, shared)
-        self._power = PowerMonitor(platform, poller, shared, self.stations.give_orders)
+        self._power = PowerMonitor(platform, poller, shared, self.stations.pass_wishes)
         self._cost = OwnCost(now)
         self.commands: Commands | None = None  # a dry run takes none
         if directory := platform.run_directory:
@@ -61,7 +58,7 @@ class Service:
         self._suspended_s = platform.time_suspended()
         watchdog_s = float(os.environ.get("WATCHDOG_USEC", math.inf)) / 1e6
         self._housekeeping_s = min(HOUSEKEEPING_S, watchdog_s / 2)
-        self._kept_house_at, self._collected_at = -math.inf, now
+        self._kept_house_at = -math.inf
 
     def run(self) -> None:
         self._poller.watch_signals((signal.SIGTERM, signal.SIGINT, signal.SIGHUP), self._on_signal)
@@ -94,8 +91,7 @@ class Service:
         interfaces = self.stations.present
         for interface in interfaces:
             self.stations.arm(interface)
-            if interface.wake_at < due:
-                due = interface.wake_at
+            due = min(due, interface.agenda.due)
         ready = self._poller.wait(due - platform.now())
         now = platform.now()
         self._cost.wakes += 1
@@ -108,7 +104,7 @@ class Service:
         if now - self._kept_house_at >= self._housekeeping_s / 2:
             self._keep_house(now)
         for interface in interfaces:
-            if now >= interface.wake_at:
+            if now >= interface.agenda.due:
                 # Not every supply sends an event, and a script that follows one must be seen.
                 by_switch = interface.steering.decision.means is Means.SWITCH
                 if by_switch and now - self._power.read_at >= CHECK_AFTER_S:
@@ -118,10 +114,14 @@ class Service:
             self._poller.handle(ready, platform.now())
 
     def reload(self, now: float) -> None:
+        vendor_controls = self._shared.config.vendor_controls
         if self._load_config(now):
+            if self._shared.config.vendor_controls != vendor_controls:
+                for interface in self.stations:
+                    interface.steering.association.read_soon(now)
             log.info("reloaded the configuration")
             self.stations.scan(now, settle=False)
-            self.stations.give_orders(now)
+            self.stations.pass_wishes(now)
 
     def _load_config(self, now: float) -> bool:
         shared = self._shared
@@ -147,9 +147,6 @@ class Service:
             self.stations.scan(now)
         if self.commands:
             self.commands.server.tend(now)
-        if now - self._collected_at >= COLLECT_EVERY_S:
-            self._collected_at = now
-            gc.collect()
 
     def _on_signal(self, number: int, now: float) -> None:
         if number != signal.SIGHUP or self._on_terminal:

@@ -1,66 +1,46 @@
-"""What all interfaces share, and so which settings and holds are in force for each."""
+"""What all interfaces share: the settings, the saved state, and what is asked of them now."""
 
 from dataclasses import dataclass, field
 
-from wifiadapt.config import Config, Network
-from wifiadapt.core.modes import Orders, Trial
+from wifiadapt.config import Config
+from wifiadapt.core.precedence import Trial, Wishes, usual_profile
 from wifiadapt.daemon.saved_state import SavedState
 from wifiadapt.names import Profile
 from wifiadapt.radio.types import NEVER
+
+_MEND_CONFIG = "mend the configuration; sudo systemctl reload wifiadapt"
+_END_LOST_STATE = "sudo wifiadaptctl mode reset"
 
 
 @dataclass
 class Shared:
     config: Config
     saved: SavedState
-    has_config: bool = False  # or `config` only stands in for files that could never be read
+    has_config: bool = False  # if not, `config` only stands in for files that could never be read
     config_problem: str | None = None
     on_mains: bool = False
+    has_battery: bool = False
     desktop_profile: Profile | None = None
-    holds: set[bool] = field(default_factory=set)  # whether each kind in force must be frameless
-    held_until: float = 0
+    # By user, until when `wifiadaptctl hold` keeps the radios awake. NEVER: while a command runs.
+    inhibitors: dict[int, float] = field(default_factory=dict)
+    frameless: bool = False
     trials: dict[str, Trial] = field(default_factory=dict)  # by lasting id
 
-    def held(self, now: float) -> bool:
-        return bool(self.holds) or now < self.held_until
+    def inhibiting_users(self, now: float) -> list[int]:
+        return sorted(uid for uid, until in self.inhibitors.items() if now < until)
 
-    def orders(self, lasting_id: str, ssid: str | None, now: float) -> Orders:
-        """A command wins over a network's settings, and those over the rest of the file."""
-        config, choice = self.config, self.saved.choice_for(lasting_id, now)
-        network = config.networks.get(ssid or "", Network())
-        mode_from, mode = next(
-            (source, mode)
-            for source, mode in (
-                ("command", choice and choice.mode),
-                ("network", network.mode),
-                ("file", config.mode),
-            )
-            if mode
-        )
-        if choice.in_place_of if choice else not self.has_config:
-            mode_from = "precaution"
-        profile_from, profile = self.profile(network)
-        gamma = config.gamma_of(profile, network)
-        return Orders(
-            config.model_copy(update={"gamma": gamma}),
-            mode,
-            mode_ends=choice.ends if choice else NEVER,
-            held=self.held(now),
-            hold_ends=self.held_until if now < self.held_until else NEVER,
-            frameless=any(self.holds),
-            on_mains=self.on_mains,
-            trial=None if self.held(now) else self.trials.get(lasting_id),
-            mode_from=mode_from,
-            profile=profile,
-            profile_from=profile_from,
-        )
-
-    def profile(self, network: Network) -> tuple[str, Profile]:
-        """Who chose the profile, and which."""
-        wishes = ("command", self.saved.profile), ("network", network.profile)
-        source, wish = next((each for each in wishes if each[1]), ("file", self.config.profile))
-        if wish and wish != "auto":
-            return source, wish
-        return (
-            ("desktop", self.desktop_profile) if self.desktop_profile else ("default", "balanced")
+    def wishes(self, lasting_id: str | None, name: str, timer_settable: bool) -> Wishes:
+        """All that is asked of one interface. With no id, of any that nothing singles out."""
+        precaution = self.saved.lost and _END_LOST_STATE
+        return Wishes(
+            self.config,
+            [each for each in self.saved.choices if each.covers(lasting_id)],
+            precaution if self.has_config else _MEND_CONFIG,
+            self.desktop_profile,
+            usual_profile(timer_settable, self.has_battery),
+            self.on_mains,
+            max(self.inhibitors.values(), default=-NEVER),
+            self.frameless,
+            self.trials.get(lasting_id or ""),
+            name,
         )

@@ -13,10 +13,13 @@ from wifiadapt.daemon.poller import Poller
 from wifiadapt.daemon.saved_state import SavedState
 from wifiadapt.daemon.service import Service
 from wifiadapt.linux import clock, undo
+from wifiadapt.names import printable
 
 log = logging.getLogger(__name__)
 
 _CAP_NET_ADMIN = 12
+# In a folder of its own, which keeps other users from the networks' names.
+SPARE_STATE = "unsaved/state.json"
 
 
 class StartupError(Exception):
@@ -32,10 +35,10 @@ def serve(read_config: Callable[[], Config], verbose: bool) -> None:
     # may be one that must not doze, so the service runs on.
     if not _under_systemd():
         read_config()
-    platform = Platform(_claim_run_directory())
+    platform = Platform(directory := _claim_run_directory())
     notify = _start_logging(verbose)
     state_path = Path(os.environ.get("STATE_DIRECTORY", "/var/lib/wifiadapt"), "state.json")
-    saved = SavedState(state_path, clock.boot_id(), clock.now())
+    saved = SavedState(state_path, clock.boot_id(), clock.now(), directory / SPARE_STATE)
     Service(read_config, platform, Poller(), saved, notify).run()
 
 
@@ -106,7 +109,7 @@ def _claim_run_directory() -> Path:
 
 class _OneLine(logging.Formatter):
     def formatMessage(self, record: logging.LogRecord) -> str:
-        return protocol.printable(super().formatMessage(record))
+        return printable(super().formatMessage(record))
 
 
 def _under_systemd() -> bool:

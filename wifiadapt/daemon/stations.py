@@ -26,12 +26,14 @@ class Stations:
         self.present = self._by_index.values()  # a view, which follows changes
         self.refused: dict[int, str] = {}  # why, for each station that could not be opened
         self._events: WifiEvents | None = None
-        self._waiting_logged = False
+        self._absence_logged = False
         self.incomplete = False  # the last scan failed, so it is worth another
         self.unlisted: str | None = None  # why, if it could not even list them
         self._first_names: dict[int, str] = {}  # by wdev: a rename takes no station off the list
         self._names = platform.name_events()
         poller.watch(self._names.socket.fileno(), self._on_name_events)
+        self._gateways = platform.gateway_events()
+        poller.watch(self._gateways.socket.fileno(), self._on_gateway_events)
 
     def __iter__(self) -> Iterator[Interface]:
         return iter(self.present)
@@ -60,23 +62,23 @@ class Stations:
                 log.info("%s: renamed to %s", interface.name, station.name)
                 interface.name = station.name
                 self._shared.saved.recognise(station.name, interface.lasting_id, now)
-                interface.take_orders(now)
-        if not present and not self._waiting_logged:
+                interface.take_wishes(now)
+        if not present and not self._absence_logged:
             names = self._shared.config.interfaces
             log.info(
                 "no Wi-Fi station%s yet; waiting", f" named {' or '.join(names)}" * bool(names)
             )
-        self._waiting_logged = not present
+        self._absence_logged = not present
 
-    def give_orders(self, now: float) -> None:
+    def pass_wishes(self, now: float) -> None:
         for interface in self:
-            interface.take_orders(now)
+            interface.take_wishes(now)
 
     def arm(self, interface: Interface) -> None:
         """Watch the traffic socket only while the interface wants to be woken by it."""
         if traffic := interface.sensor.traffic:
-            if interface.steering.decision.wake_on_traffic:
-                self._poller.watch(traffic.socket.fileno(), interface.wake)
+            if interface.agenda.watching:
+                self._poller.watch(traffic.socket.fileno(), interface.packet_came)
             else:
                 self._poller.ignore(traffic.socket.fileno())
 
@@ -119,18 +121,23 @@ class Stations:
         if settle:
             interface.link_began(now)
         else:
-            interface.wake(now)
+            interface.take_wishes(now)
 
     def _remove(self, ifindex: int) -> None:
         interface = self._by_index.pop(ifindex)
         if interface.sensor.traffic:
             self._poller.ignore(interface.sensor.traffic.socket.fileno())
-        interface.ledger.count(self._platform.now())
+        interface.count(self._platform.now())
         interface.close()
 
     def _on_name_events(self, now: float) -> None:
         if self._names.changed():
             self.scan(now)
+
+    def _on_gateway_events(self, now: float) -> None:
+        names = {ifindex: interface.name for ifindex, interface in self._by_index.items()}
+        for ifindex, address, answers in self._gateways.read(names):
+            self._by_index[ifindex].gateway_heard(address, answers, now)
 
     def _on_wifi_events(self, now: float) -> None:
         assert self._events

@@ -3,8 +3,7 @@
 import os
 from collections.abc import Callable
 
-from wifiadapt.core.modes import Trial
-from wifiadapt.daemon.control import Peer, Request
+from wifiadapt.core.precedence import Trial
 from wifiadapt.daemon.inhibitors import pidfd_open
 from wifiadapt.daemon.poller import Poller
 from wifiadapt.protocol import TRIAL_LEASE_S, ControlError
@@ -19,24 +18,20 @@ class Trials:
         self._asker: tuple[int, int] | None = None  # its pid and pidfd
         self.ends = NEVER
 
-    def serve(self, request: Request, peer: Peer, device: str | None, now: float) -> None:
-        if peer.uid != 0:
-            raise ControlError("a trial needs root; run it with sudo")
-        if self._asker and self._asker[0] != peer.pid:
+    def serve(self, trial: Trial | None, pid: int, device: str, now: float) -> None:
+        if self._asker and self._asker[0] != pid:
             raise ControlError("another `wifiadaptctl verify` is running")
-        if request.trial is None:
+        if trial is None:
             self.end(now)
             return
-        if device is None:
-            raise ControlError(f"the service steers no station named {request.interface}")
         if not self._asker:
             try:
-                self._asker = peer.pid, pidfd_open(peer.pid)
+                self._asker = pid, pidfd_open(pid)
             except OSError as error:
                 raise ControlError(f"cannot follow this process: {error.strerror}") from error
             self._poller.watch(self._asker[1], self.end)
         self.ends = now + TRIAL_LEASE_S
-        self._on_change({device: request.trial}, now)
+        self._on_change({device: trial}, now)
 
     def end(self, now: float) -> None:
         if self._asker:

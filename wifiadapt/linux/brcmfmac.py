@@ -5,6 +5,7 @@ import logging
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
+from pathlib import Path
 
 from wifiadapt.linux.controls import Switch
 from wifiadapt.linux.firmware import MODE, VENDOR_COMMAND, Firmware
@@ -21,15 +22,25 @@ EVERY_DTIMS = "bcn_li_dtim"  # overrides EVERY_BEACONS unless it is 0
 VARIABLES = (TIMER, EVERY_BEACONS, EVERY_DTIMS)
 # The values of MODE that the driver writes for power save off and on.
 _AWAKE, _DOZING = 0, 2
-# The chip was away, as around a suspend, so the next link may try again.
-_PASSING_ERRORS = {errno.EIO, errno.ENETDOWN, errno.ENODEV, errno.ENOSPC}
+# The chip was away, or a suspend's freezer broke into the command, so the next link may try again.
+_ERESTARTSYS = 512
+_PASSING_ERRORS = {
+    errno.EIO,
+    errno.ENETDOWN,
+    errno.ENODEV,
+    errno.ENOSPC,
+    errno.ETIMEDOUT,
+    _ERESTARTSYS,
+}
 
 
 class Brcmfmac(Switch):
     """Goes on as a plain switch, with the reason in `tuning_note`, if the firmware fails."""
 
-    def __init__(self, nl80211: Nl80211, station: Station, undo: UndoLog, radio: Radio) -> None:
-        super().__init__(nl80211, station, undo, radio)
+    def __init__(
+        self, nl80211: Nl80211, station: Station, undo: UndoLog, radio: Radio, root: Path
+    ) -> None:
+        super().__init__(nl80211, station, undo, radio, root)
         self._firmware = Firmware(nl80211, station.ifindex)
         self._values: dict[str, int] = {}  # as last read
         self._failure: int | None = None  # an errno
@@ -58,8 +69,8 @@ class Brcmfmac(Switch):
         if not self.radio.tunable:
             self._put_back()
 
-    def changed_outside(self) -> bool:
-        if changed := super().changed_outside():
+    def changed_outside(self, thorough: bool = False) -> bool:
+        if changed := super().changed_outside(thorough):
             self._note_toggle()
         return changed
 
@@ -74,7 +85,7 @@ class Brcmfmac(Switch):
             self._guarded(self._remember_all)  # before the switch, which overwrites the timer
         super().apply(setting)
         if setting.power_save and setting.firmware_awake != self.reported.firmware_awake:
-            self._hold(setting.firmware_awake)
+            self._set_awake(setting.firmware_awake)
         if self.radio.tunable and setting.dozes:
             self._guarded(lambda: self._tune(setting))
 
@@ -82,7 +93,7 @@ class Brcmfmac(Switch):
         try:
             super().restore()
             if (mode := self._undo.values.get(MODE)) is not None and self.reported.power_save:
-                self._hold(mode == _AWAKE)
+                self._set_awake(mode == _AWAKE)
             self._undo.forget(MODE)
         finally:
             self._put_back()
@@ -102,7 +113,7 @@ class Brcmfmac(Switch):
         self._values.pop(TIMER, None)
         self._report()
 
-    def _hold(self, awake: bool) -> None:
+    def _set_awake(self, awake: bool) -> None:
         """Do what the switch does, but leave the kernel's record, which shows the owner's wish."""
         found = self._undo.values.get(MODE, self._values.get(MODE, _DOZING))
         mode = _AWAKE if awake else found or _DOZING
@@ -111,7 +122,7 @@ class Brcmfmac(Switch):
             self._write(MODE, mode)
         except OSError as error:
             if not self._turned_off_meanwhile():
-                self._hold_by_switch(awake, error)
+                self._set_awake_by_switch(awake, error)
         else:
             if not awake and self._turned_off_meanwhile():
                 self._write(MODE, _AWAKE)  # we may have overwritten what the driver wrote for it
@@ -123,9 +134,9 @@ class Brcmfmac(Switch):
         """Takes no note of it, so that the next look still counts an outside change."""
         return not self._nl80211.power_save(self._station.ifindex)
 
-    def _hold_by_switch(self, awake: bool, error: OSError) -> None:
+    def _set_awake_by_switch(self, awake: bool, error: OSError) -> None:
         log.warning("%s: using the switch to stay awake (%s)", self._station.name, error.strerror)
-        self.radio = replace(self.radio, firmware_hold=False)
+        self.radio = replace(self.radio, firmware_switch=False)
         # The mode is in doubt now, and a toggle makes the driver write it.
         self._switch(False)
         self._switch(not awake)
@@ -147,12 +158,12 @@ class Brcmfmac(Switch):
         with suppress(OSError):
             agreed = min(self._firmware.read("assoc_listen"), USUAL_LISTEN_INTERVAL)
         self.radio = replace(
-            self.radio, tunable=True, firmware_hold=MODE in self._values, listen_interval=agreed
+            self.radio, tunable=True, firmware_switch=MODE in self._values, listen_interval=agreed
         )
         self.tuning_note = "through brcmfmac's vendor command"
 
     def _read_all(self) -> None:
-        names = (*VARIABLES, MODE) if self.radio.firmware_hold else VARIABLES
+        names = (*VARIABLES, MODE) if self.radio.firmware_switch else VARIABLES
         self._values = {name: self._firmware.read(name) for name in names}
 
     def _remember_all(self) -> None:
@@ -213,6 +224,6 @@ class Brcmfmac(Switch):
         beacons = None
         if EVERY_DTIMS in values:
             beacons = values[EVERY_DTIMS] * dtim or values.get(EVERY_BEACONS) or dtim
-        # A hold of ours lasts until it is seen to have ended.
+        # If we told the firmware to stay awake, it does until it is seen not to.
         mode = values.get(MODE, _AWAKE if self._undo.values.get(MODE) else _DOZING)
         self.reported = Setting(on, values.get(TIMER), beacons, on and mode == _AWAKE)

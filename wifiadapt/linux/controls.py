@@ -1,9 +1,11 @@
 """The small interface behind which every radio is steered, and its plainest form."""
 
 import errno
+from pathlib import Path
 from typing import Protocol
 
 from wifiadapt.linux.nl80211 import Nl80211, Station
+from wifiadapt.linux.rivals.writers import count_off_settings, script_says_off
 from wifiadapt.linux.undo import UndoLog
 from wifiadapt.radio.hardware import Radio
 from wifiadapt.radio.types import Link, Reports, Setting
@@ -22,8 +24,11 @@ class Controls(Reports, Protocol):
     def take_link(self, link: Link, vendor_controls: bool) -> None:
         """Work out `radio` for a new link or configuration."""
 
-    def changed_outside(self) -> bool:
-        """Ask the kernel whether another program has switched power save."""
+    def changed_outside(self, thorough: bool = False) -> bool:
+        """Whether another program has switched power save. Be `thorough` before a write."""
+
+    def note_scripts_hidden(self) -> None:
+        """We have the switch off at a time when its owner's scripts may run."""
 
     def audit(self) -> None:
         """Read again whatever can be reset behind our back."""
@@ -37,8 +42,11 @@ class Controls(Reports, Protocol):
 class Switch:
     """Power save on or off, which is all that generic nl80211 offers."""
 
-    def __init__(self, nl80211: Nl80211, station: Station, undo: UndoLog, radio: Radio) -> None:
+    def __init__(
+        self, nl80211: Nl80211, station: Station, undo: UndoLog, radio: Radio, root: Path
+    ) -> None:
         self._nl80211 = nl80211
+        self._root = root
         self._station = station
         self._undo = undo
         self.radio = radio
@@ -56,12 +64,15 @@ class Switch:
     def take_link(self, link: Link, vendor_controls: bool) -> None:
         self.radio = self.radio.on_link(link.beacon_s, link.dtim)
 
-    def changed_outside(self) -> bool:
+    def changed_outside(self, thorough: bool = False) -> bool:
         expected = self.reported.power_save
-        if self._read_power_save() == expected:
-            return False
-        self._undo.forget("power_save")
-        return True
+        if changed := self._read_power_save() != expected or (thorough and self._off_was_hidden()):
+            self._forget_switch()
+        return changed
+
+    def note_scripts_hidden(self) -> None:
+        if "off_settings" in self._undo.values:
+            self._undo.remember("scripts_hidden", 1, come_what_may=True)
 
     def audit(self) -> None:
         pass
@@ -70,8 +81,9 @@ class Switch:
         self._switch(setting.power_save)
 
     def restore(self) -> None:
-        self._switch(self._found_switch)
-        self._undo.forget("power_save")
+        if not self._off_was_hidden():
+            self._switch(self._found_switch)
+        self._forget_switch()
 
     @property
     def _found_switch(self) -> bool:
@@ -81,6 +93,8 @@ class Switch:
         if on == self.reported.power_save:
             return
         self._undo.remember("power_save", int(not on), come_what_may=not on)
+        if not on and self._found_switch:
+            self._undo.remember("off_settings", count_off_settings(self._root), come_what_may=True)
         try:
             self._nl80211.set_power_save(self._station.ifindex, on)
             if self._read_power_save() != on:
@@ -91,7 +105,25 @@ class Switch:
         finally:
             # With nothing to undo, a later outside change survives even if this process is killed.
             if self.reported.power_save == self._found_switch == on:
-                self._undo.forget("power_save")
+                self._forget_switch()
+
+    def _off_was_hidden(self) -> bool:
+        """Whether the owner has asked for off since we turned it off, which the kernel ignores.
+
+        Only files can show that: a setting that has come to say off, or any script that says so if
+        its time to run has passed meanwhile.
+        """
+        before = self._undo.values.get("off_settings")
+        if before is None or self.reported.power_save:
+            return False
+        scripts_ran = "scripts_hidden" in self._undo.values
+        return count_off_settings(self._root) > before or (
+            scripts_ran and script_says_off(self._root)
+        )
+
+    def _forget_switch(self) -> None:
+        for name in ("power_save", "off_settings", "scripts_hidden"):
+            self._undo.forget(name)
 
     def _read_power_save(self) -> bool:
         on = self._nl80211.power_save(self._station.ifindex)
@@ -115,8 +147,11 @@ class Pretend:
         radio = self._hardware.on_link(link.beacon_s, link.dtim)
         self.radio = radio if vendor_controls else radio.without_vendor_controls()
 
-    def changed_outside(self) -> bool:
+    def changed_outside(self, thorough: bool = False) -> bool:
         return False
+
+    def note_scripts_hidden(self) -> None:
+        pass
 
     def audit(self) -> None:
         pass

@@ -2,6 +2,7 @@
 
 import re
 import socket
+from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
@@ -9,16 +10,13 @@ from wifiadapt.linux.brcmfmac import Brcmfmac
 from wifiadapt.linux.controls import Switch
 from wifiadapt.linux.counters import NET_DIRECTORY
 from wifiadapt.linux.nl80211 import Nl80211, Station
+from wifiadapt.linux.storage import read_attribute
 from wifiadapt.linux.undo import UndoLog
-from wifiadapt.radio.hardware import NEWER_TIMER_S, Radio
+from wifiadapt.radio.drivers import Driver, driver_named
+from wifiadapt.radio.fragile import FRAGILE_BY_ID, FragileDevice
+from wifiadapt.radio.hardware import Radio
 
-# The drivers that differ from mac80211's own power save, by the start of their names.
-_RADIOS = {
-    # The shorter of its two defaults, so that no hold ends early if the timer cannot be read.
-    "brcmfmac": Radio(timer_s=NEWER_TIMER_S),
-    # rtw88 and rtw89 doze by the amount of traffic, which our frames are too few to reach.
-    "rtw": Radio(frames=False),
-}
+MODULE_DIRECTORY = Path("/sys/module")
 _IFF_UP = 1
 _LOCALLY_ADMINISTERED = 2
 
@@ -28,15 +26,32 @@ class Device(NamedTuple):
     bus_id: str | None  # such as "pci:8086:272b"
 
     @property
-    def hardware(self) -> str:
-        """The name by which replay models this device."""
-        return "brcmfmac" if self.driver == "brcmfmac" else "switch"
+    def known_as(self) -> Driver:
+        """Its row in the table of drivers."""
+        return driver_named(self.driver, _module_parameter)
+
+    @property
+    def fragile(self) -> FragileDevice | None:
+        return FRAGILE_BY_ID.get(self.bus_id or "")
+
+    @property
+    def has_firmware_controls(self) -> bool:
+        """The driver decides this, since others use Broadcom's vendor command differently."""
+        return self.known_as.hardware == "brcmfmac"
+
+    def assumed_radio(self) -> Radio:
+        """What it can do, before anything is read from it."""
+        radio = self.known_as.radio
+        return replace(radio, fragile=True, frames=False) if self.fragile else radio
 
 
 def identify(name: str) -> Device:
     device = NET_DIRECTORY / name / "device"
     try:
+        # Some drivers attach to a whole USB device, and their name is then one level down.
         driver = (device / "driver").readlink().name
+        if driver == "usb":
+            driver = min(device.glob("*:*/driver"), default=device / "driver").readlink().name
         text = (device / "uevent").read_text()
     except OSError:
         return Device("unknown", None)
@@ -48,18 +63,13 @@ def identify(name: str) -> Device:
     return Device(driver, None)
 
 
-def assumed_radio(driver: str) -> Radio:
-    """What a driver's radio can do, before anything is read from it."""
-    return next((radio for start, radio in _RADIOS.items() if driver.startswith(start)), Radio())
-
-
 def open_controls(
-    nl80211: Nl80211, station: Station, device: Device, run_directory: Path
+    nl80211: Nl80211, station: Station, device: Device, run_directory: Path, root: Path = Path("/")
 ) -> Switch:
-    """The controls of a station. The driver decides: others use Broadcom's OUI differently."""
-    kind = Brcmfmac if device.hardware == "brcmfmac" else Switch
+    """The controls of a station. Other programs' settings are read under `root`."""
+    kind = Brcmfmac if device.has_firmware_controls else Switch
     return kind(
-        nl80211, station, UndoLog(run_directory, station.wdev), assumed_radio(device.driver)
+        nl80211, station, UndoLog(run_directory, station.wdev), device.assumed_radio(), root
     )
 
 
@@ -87,6 +97,10 @@ def _folder(ifindex: int) -> Path:
 
 def _read(ifindex: int, attribute: str) -> str:
     try:
-        return (_folder(ifindex) / attribute).read_text().strip()
-    except OSError:
+        return read_attribute(_folder(ifindex), attribute)
+    except OSError:  # the interface has gone
         return ""
+
+
+def _module_parameter(name: str) -> str:
+    return read_attribute(MODULE_DIRECTORY, name.replace(".", "/parameters/"))

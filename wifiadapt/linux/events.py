@@ -1,6 +1,5 @@
 """News from the kernel about links and interfaces."""
 
-import errno
 import socket
 from enum import Enum, auto
 from typing import Any, NamedTuple
@@ -45,7 +44,7 @@ class WifiEvents:
             sock.setsockopt(_SOL_NETLINK, _NETLINK_ADD_MEMBERSHIP, nl80211.groups[group])
 
     def read(self) -> list[Event]:
-        datagrams, lost = _read_all(self.socket)
+        datagrams, lost = netlink.read_all(self.socket)
         events = [
             Event(change, message.get_attr("IFINDEX"))
             for datagram in datagrams
@@ -63,7 +62,7 @@ class NameEvents:
         self._names = socket.if_nameindex()
 
     def changed(self) -> bool:
-        _read_all(self.socket)
+        netlink.read_all(self.socket)
         before, self._names = self._names, socket.if_nameindex()
         return before != self._names
 
@@ -75,23 +74,8 @@ class PowerEvents:
         self.socket = netlink.open_socket(_NETLINK_KOBJECT_UEVENT, _KERNEL_UEVENTS)
 
     def changed(self) -> bool:
-        datagrams, lost = _read_all(self.socket)
+        datagrams, lost = netlink.read_all(self.socket)
         return lost or any(b"\0SUBSYSTEM=power_supply\0" in each for each in datagrams)
-
-
-def _read_all(sock: socket.socket) -> tuple[list[bytes], bool]:
-    """What is queued, and whether anything was lost."""
-    datagrams: list[bytes] = []
-    lost = False
-    while True:
-        try:
-            datagrams.extend(netlink.drain(sock))
-        except OSError as error:
-            if error.errno != errno.ENOBUFS:
-                raise
-            lost = True
-        else:
-            return datagrams, lost
 
 
 def _classify(message: Any) -> Change | Ending | None:

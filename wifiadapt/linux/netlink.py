@@ -4,10 +4,10 @@ pyroute2's own sockets run an asyncio loop for each request, which costs more th
 wake. None of that is needed here, since the kernel has queued its answer when send() returns.
 """
 
+import errno
 import os
 import socket
 import struct
-from collections.abc import Iterator
 from functools import lru_cache
 from typing import Any
 
@@ -37,13 +37,18 @@ def open_socket(protocol: int = NETLINK_GENERIC, groups: int = 0) -> socket.sock
     return sock
 
 
-def drain(sock: socket.socket) -> Iterator[bytes]:
-    """Every datagram that is queued. Raises ENOBUFS once if the kernel had to drop some."""
-    try:
-        while True:
-            yield sock.recv(_LARGEST_DATAGRAM)
-    except BlockingIOError:
-        return
+def read_all(sock: socket.socket) -> tuple[list[bytes], bool]:
+    """Every datagram that is queued, and whether the kernel had to drop some."""
+    datagrams, lost = [], False
+    while True:
+        try:
+            datagrams.append(sock.recv(_LARGEST_DATAGRAM))
+        except BlockingIOError:
+            return datagrams, lost
+        except OSError as error:
+            if error.errno != errno.ENOBUFS:
+                raise
+            lost = True
 
 
 def request(
@@ -57,7 +62,7 @@ def request(
 ) -> list[Any]:
     """Send one request and return its replies. A refusal raises OSError."""
     sock.send(_encode(family, command, attributes, form, dump))
-    datagrams = list(drain(sock))
+    datagrams, _ = read_all(sock)
     return [reply for each in datagrams for reply in decode(each, family, reply_form or form)]
 
 

@@ -15,6 +15,8 @@ log = logging.getLogger(__name__)
 _CLOCK_STEP_S = 0.05
 # After a change of subnet, broadcasts that arrive as unicast can pass for traffic this long.
 ADDRESSES_EVERY_S = 60
+# Under any radio's timer; and the longest that the service sleeps while traffic flows.
+_FLOOD_GAP_S, _LONGEST_FLOOD_S = 0.05, 4.5
 
 
 class Sensor:
@@ -50,7 +52,7 @@ class Sensor:
             packets = [] if flooded else self.traffic.read(wall_offset)
         now = clock.now()
         counts = self.counts = self._counters.advance(sent=self._counts_sent)
-        frames = counts.rx_packets + counts.tx_packets
+        counted = counts.rx_packets + counts.tx_packets
         was_deaf = False
         if not self.traffic:
             packets = _lumped(counts, now, now - self._observed_at)
@@ -60,20 +62,18 @@ class Sensor:
                 self._addresses_at = now
                 with suppress(OSError):  # the old filter serves until the next try
                     self.traffic.follow_addresses()
-        elif (self.traffic.take_error() or frames) and not self.traffic.is_bound():
-            was_deaf = frames > 0
+        elif (self.traffic.take_error() or counted) and not self.traffic.is_bound():
+            was_deaf = counted > 0
             self._bind_again(self.traffic)
         unsure = flooded or was_deaf or (stepped and bool(packets))
         # A clock that was set and set back leaves the offset alone, but not these times.
         if packets and not self._observed_at - 1 < packets[0][0] <= packets[-1][0] < now + 0.01:
             unsure = True
         if unsure:
-            packets = [(now, True, 0)]
+            packets = stand_ins(counts, now, now - self._observed_at)
         self._observed_at = now
-        group_frames = counts.rx_packets
-        if packets:
-            group_frames -= sum([packet[1] for packet in packets])
-        return Observation(now, packets, counts.rx_bytes, frames, unsure, group_frames)
+        broadcasts = self.traffic.take_broadcasts() if self.traffic and counts.rx_packets else 0
+        return Observation(now, packets, counts.rx_bytes, broadcasts, unsure)
 
     def close(self) -> None:
         self._counters.close()
@@ -85,6 +85,14 @@ class Sensor:
             if name := self._counters.present_name():
                 traffic.bind(name)
                 log.info("%s: back from another network namespace; watching it again", name)
+
+
+def stand_ins(counts: Counts, now: float, seconds: float) -> list[Packet]:
+    """In place of packets that were missed, as in a flood. They came throughout."""
+    most = int(min(seconds, _LONGEST_FLOOD_S) / _FLOOD_GAP_S)
+    count = max(min(most, counts.rx_packets + counts.tx_packets), 1)
+    size = counts.rx_bytes // count
+    return [(now - _FLOOD_GAP_S * left, True, size) for left in reversed(range(count))]
 
 
 def _lumped(counts: Counts, now: float, seconds: float) -> list[Packet]:

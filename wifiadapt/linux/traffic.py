@@ -6,46 +6,61 @@ import socket
 import struct
 from array import array
 
-from wifiadapt.linux.traffic_filter import attach_filter, subnet_broadcasts
-from wifiadapt.radio.chatter import NUDGE_ETHERTYPE
+from wifiadapt.linux.traffic_filter import (
+    BROADCASTS_ONLY,
+    attach_filter,
+    subnet_broadcasts,
+    unicast_only,
+)
+from wifiadapt.radio.chatter import FRAME_ETHERTYPE
 from wifiadapt.radio.types import Packet
 
 # A video call fills about a third of this between wakes.
 RING_PACKETS = 2048
 
 _SOL_PACKET, _PACKET_RX_RING, _PACKET_VERSION, _TPACKET_V2 = 263, 5, 10, 1
-_ETH_P_ALL = 3
+_PACKET_STATISTICS, _ETH_P_ALL = 6, 3
 _SLOT_BYTES = 128
 # From struct tpacket2_hdr and the sockaddr_ll after it: status, length, seconds, nanoseconds, type.
 _SLOT = struct.Struct("=II8xII18xB")
 _STATUS = struct.Struct("=I")
 _STATUS_KERNEL, _STATUS_USER = 0, 1
 # After the two addresses, this makes the shortest Ethernet frame: 60 bytes.
-_NUDGE_TAIL = NUDGE_ETHERTYPE.to_bytes(2) + bytes(46)
+_FRAME_TAIL = FRAME_ETHERTYPE.to_bytes(2) + bytes(46)
 
 
 class TrafficSocket:
-    """Needs CAP_NET_RAW. Its socket is readable while packets wait in the ring."""
+    """Needs CAP_NET_RAW. Its socket is readable while there are packets in the ring."""
 
     def __init__(self, name: str) -> None:
-        # Protocol 0 receives nothing until bind(), so no frame slips in before the filter.
+        # Protocol 0 receives nothing until bind(), so no packet slips in before the filter.
         self.socket = socket.socket(socket.AF_PACKET, socket.SOCK_RAW | socket.SOCK_NONBLOCK, 0)
+        # This one is never read. The kernel counts what it is offered, also once its queue is full.
+        self._counter = socket.socket(socket.AF_PACKET, socket.SOCK_RAW, 0)
         ring_bytes = RING_PACKETS * _SLOT_BYTES
         layout = (mmap.PAGESIZE, ring_bytes // mmap.PAGESIZE, _SLOT_BYTES, RING_PACKETS)
         self._broadcasts: list[int] | None = None
         try:
             self.follow_addresses()
+            attach_filter(self._counter, BROADCASTS_ONLY)
+            self._counter.setsockopt(socket.SOL_SOCKET, socket.SO_RCVBUF, 0)
             self.socket.setsockopt(_SOL_PACKET, _PACKET_VERSION, _TPACKET_V2)
             self.socket.setsockopt(_SOL_PACKET, _PACKET_RX_RING, struct.pack("4I", *layout))
             self.bind(name)
             self._ring = mmap.mmap(self.socket.fileno(), ring_bytes)
         except OSError:
             self.socket.close()
+            self._counter.close()
             raise
         self._position = 0
 
     def bind(self, name: str) -> None:
         self.socket.bind((name, _ETH_P_ALL))
+        self._counter.bind((name, _ETH_P_ALL))
+
+    def take_broadcasts(self) -> int:
+        """How many broadcast and multicast packets have come since the last call."""
+        return self._counter.getsockopt(_SOL_PACKET, _PACKET_STATISTICS)
 
     def is_bound(self) -> bool:
         """The kernel unbinds the socket for good when its interface leaves the namespace."""
@@ -59,7 +74,7 @@ class TrafficSocket:
         """Fit the filter to the subnets that this machine is on now."""
         broadcasts = subnet_broadcasts()
         if broadcasts != self._broadcasts:
-            attach_filter(self.socket, broadcasts)
+            attach_filter(self.socket, unicast_only(broadcasts))
             self._broadcasts = broadcasts
 
     def has_packets(self) -> bool:
@@ -90,10 +105,10 @@ class TrafficSocket:
         self._position = position
         return packets
 
-    def nudge(self, bssid: bytes) -> None:
+    def send_frame(self, bssid: bytes) -> None:
         """Send a frame that wakes the radio and tells the access point so. Raises OSError."""
         # Our address is not kept: it can change between two links, even to one access point.
-        frame = bssid + self.socket.getsockname()[4] + _NUDGE_TAIL
+        frame = bssid + self.socket.getsockname()[4] + _FRAME_TAIL
         try:
             self.socket.send(frame)
         except OSError as error:
@@ -104,4 +119,5 @@ class TrafficSocket:
 
     def close(self) -> None:
         self._ring.close()
+        self._counter.close()
         self.socket.close()

@@ -1,4 +1,4 @@
-"""The packet filter that passes unicast in both directions and keeps no payload."""
+"""The packet filters of the traffic socket. They keep no payload."""
 
 import socket
 import struct
@@ -7,7 +7,7 @@ from ipaddress import IPv4Interface
 
 import psutil
 
-from wifiadapt.radio.chatter import NUDGE_ETHERTYPE
+from wifiadapt.radio.chatter import FRAME_ETHERTYPE
 
 _SO_ATTACH_FILTER = 26
 # Classic BPF, as in uapi/linux/bpf_common.h.
@@ -17,6 +17,11 @@ _PACKET_TYPE = 0xFFFFF004
 _ETHERTYPE, _PAYLOAD, _IPV4_DESTINATION, _IPV6_DESTINATION = 12, 14, 30, 38
 # Each takes a line, and a jump spans at most 255.
 _MOST_BROADCASTS = 200
+
+# Each line: label, operation, operand, label if true, label if false. No label means the next line.
+Program = list[tuple[str, int, int, str, str]]
+# What is kept of a packet is one byte of its destination address.
+_ENDINGS: Program = [("keep", _RETURN, 1, "", ""), ("drop", _RETURN, 0, "", "")]
 
 
 def subnet_broadcasts() -> list[int]:
@@ -32,9 +37,8 @@ def subnet_broadcasts() -> list[int]:
     return sorted(last - {int(each) for each in own})[:_MOST_BROADCASTS]
 
 
-def attach_filter(sock: socket.socket, broadcasts: list[int]) -> None:
-    """Attach the filter, in place of any earlier one."""
-    program = _program(broadcasts)
+def attach_filter(sock: socket.socket, program: Program) -> None:
+    """Attach a filter, in place of any earlier one."""
     line_of = {label: line for line, (label, *_) in enumerate(program)}
     code = array("B")
     for line, (_, operation, operand, *targets) in enumerate(program):
@@ -44,8 +48,17 @@ def attach_filter(sock: socket.socket, broadcasts: list[int]) -> None:
     sock.setsockopt(socket.SOL_SOCKET, _SO_ATTACH_FILTER, struct.pack("HP", len(program), address))
 
 
-def _program(broadcasts: list[int]) -> list[tuple[str, int, int, str, str]]:
-    """Label, operation, operand, label if true, label if false. No label means the next line."""
+# Passes each received packet that the access point sent to a group address.
+BROADCASTS_ONLY: Program = [
+    ("", _LOAD_WORD, _PACKET_TYPE, "", ""),
+    ("", _IF_EQUAL, socket.PACKET_BROADCAST, "keep", ""),
+    ("", _IF_EQUAL, socket.PACKET_MULTICAST, "keep", "drop"),
+    *_ENDINGS,
+]
+
+
+def unicast_only(broadcasts: list[int]) -> Program:
+    """Passes unicast in both directions. `broadcasts` are the subnets' broadcast addresses."""
     return [
         # Any unicast address will do: a station in a bridge receives for the hosts behind it.
         ("", _LOAD_BYTE, 0, "", ""),
@@ -54,7 +67,7 @@ def _program(broadcasts: list[int]) -> list[tuple[str, int, int, str, str]]:
         ("", _LOAD_LENGTH, 0, "", ""),
         ("", _IF_AT_LEAST, _PAYLOAD + 1, "", "drop"),
         ("", _LOAD_HALF, _ETHERTYPE, "", ""),
-        ("", _IF_EQUAL, NUDGE_ETHERTYPE, "drop", ""),
+        ("", _IF_EQUAL, FRAME_ETHERTYPE, "drop", ""),
         # Some access points address chatter to each client in turn. Only the inside shows it.
         ("", _IF_EQUAL, 0x0800, "ipv4", ""),
         ("", _IF_EQUAL, 0x86DD, "ipv6", ""),
@@ -67,6 +80,5 @@ def _program(broadcasts: list[int]) -> list[tuple[str, int, int, str, str]]:
         ("", _IF_AT_LEAST, 224 << 24, "drop", "keep"),
         ("ipv6", _LOAD_BYTE, _IPV6_DESTINATION, "", ""),
         ("", _IF_EQUAL, 0xFF, "drop", "keep"),
-        ("keep", _RETURN, 1, "", ""),  # one byte of the destination address
-        ("drop", _RETURN, 0, "", ""),
+        *_ENDINGS,
     ]

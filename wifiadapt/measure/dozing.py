@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from wifiadapt.measure.pings import Array, Block, Pings, during
-from wifiadapt.radio.hardware import LONGEST_TIMER_S
+from wifiadapt.radio.hardware import FETCH_S, LONGEST_TIMER_S
 
 TOLERANCE = 0.2
 # The others come so near a beacon that they hardly wait.
@@ -16,8 +16,6 @@ _LIKELY, _CERTAIN = 3.0, 8.0  # log odds
 _FEWEST_PINGS = 10
 # The service's frames could not keep up with a shorter timer.
 _SHORTEST_TIMER_S = 0.05
-# How long after its beacon a held packet may come.
-_FETCH_S = 0.025
 
 
 class Dozing(NamedTuple):
@@ -103,7 +101,7 @@ def _polling(due: Array, arrived: Array, beacon_s: float) -> float | None:
     if len(due) < _FEWEST_PINGS:
         return None
     unaligned = _off_beat(due, beacon_s)
-    fewest = max(math.ceil((np.quantile(arrived - due, 0.9) - _FETCH_S) / beacon_s), 1)
+    fewest = max(math.ceil((np.quantile(arrived - due, 0.9) - FETCH_S) / beacon_s), 1)
     for beacons in range(fewest, 2 * fewest):
         if unaligned > 0.05 and beacons * _off_beat(arrived, beacons * beacon_s) < unaligned / 2:
             return beacons * beacon_s

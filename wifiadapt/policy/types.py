@@ -17,8 +17,6 @@ class Plan(NamedTuple):
     listen_beacons: int | None = None
     heeds_packets: bool = False  # each packet may change the plan
     ask_at: float = NEVER  # when to ask again, traffic or none
-    # Intervals in which to be awake for one timer in two, in order. That takes frames.
-    glances: Sequence[Interval] = ()
 
 
 class Belief(NamedTuple):

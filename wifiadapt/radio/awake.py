@@ -1,6 +1,8 @@
-"""When a radio is awake. The core, its totals, the model and the pictures all ask this."""
+"""When a radio is awake. The core, the report and the model of the radio all go by this rule."""
 
-from wifiadapt.radio.hardware import Radio
+from collections import deque
+
+from wifiadapt.radio.hardware import COUNTED_PERIOD_S, Radio
 from wifiadapt.radio.types import NEVER, Setting
 
 # A packet that comes just as the timer ends finds the radio awake, whichever way floats round.
@@ -8,7 +10,7 @@ ROUNDING_S = 1e-6
 
 
 class Wakefulness:
-    """A radio is awake while it may not doze, and for its timer after each frame either way."""
+    """A radio is awake while it may not doze, and for its timer after each packet or frame."""
 
     def __init__(self, radio: Radio, setting: Setting, now: float) -> None:
         self._take(radio, setting)
@@ -16,14 +18,8 @@ class Wakefulness:
         self.dozes_at = now + self.timer_s
         self.dozed_from = self.woke_at = -NEVER  # the latest doze that has ended
         self._dozed_s = 0.0
-
-    def copy(self) -> "Wakefulness":
-        # Field by field: vars() and copy.copy() would slow each later use of this object.
-        twin = object.__new__(Wakefulness)
-        twin.radio, twin.setting, twin.timer_s = self.radio, self.setting, self.timer_s
-        twin.stirred_at, twin.dozes_at = self.stirred_at, self.dozes_at
-        twin.dozed_from, twin.woke_at, twin._dozed_s = self.dozed_from, self.woke_at, self._dozed_s
-        return twin
+        # For a driver that counts packets: the times of the latest ones, sent and received.
+        self._counted = [deque([-NEVER], radio.busy_packets + 1) for _ in range(2)]
 
     def dozing(self, time: float) -> bool:
         return time > self.dozes_at + ROUNDING_S
@@ -32,13 +28,21 @@ class Wakefulness:
         """The total time dozing, if nothing stirs the radio before then."""
         return self._dozed_s + max(time - self.dozes_at, 0)
 
-    def stir(self, time: float) -> None:
-        """A frame is sent or received."""
-        if time > self.dozes_at:
-            self._count_doze(time)
-        if time > self.stirred_at:
-            self.stirred_at = time
-            self.dozes_at = time + self.timer_s
+    def stir(self, first: float, last: float) -> None:
+        """Packets or frames pass from `first` to `last`, with no gap as long as the timer."""
+        if first > self.dozes_at:
+            self._count_doze(first)
+        if last > self.stirred_at:
+            self.stirred_at = last
+            if last + self.timer_s > self.dozes_at:
+                self.dozes_at = last + self.timer_s
+
+    def count_packet(self, time: float, inbound: bool) -> None:
+        """Call after `stir` where `radio.busy_packets` is set. A busy period buys another."""
+        latest = self._counted[inbound]
+        latest.append(time)
+        if time - latest[0] < COUNTED_PERIOD_S:
+            self.dozes_at = max(self.dozes_at, time + COUNTED_PERIOD_S)
 
     def apply(self, radio: Radio, setting: Setting, time: float) -> None:
         """A new timer acts at once but wakes nothing. A toggle starts the timer again."""
@@ -58,6 +62,7 @@ class Wakefulness:
     def _take(self, radio: Radio, setting: Setting) -> None:
         self.radio, self.setting = radio, setting
         self.timer_s = radio.timer_s_at(setting.timer_ms) if setting.dozes else NEVER
+        self.polling_s = radio.beacon_s * (setting.listen_beacons or radio.dtim)
 
     def _count_doze(self, until: float) -> None:
         self._dozed_s += until - self.dozes_at

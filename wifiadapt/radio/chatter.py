@@ -9,7 +9,7 @@ if TYPE_CHECKING:
     from numpy.typing import NDArray
 
 # Our keep-awake frames have an ethertype that IEEE 802 sets aside for local experiments.
-NUDGE_ETHERTYPE = 0x88B5
+FRAME_ETHERTYPE = 0x88B5
 # A burst of mDNS and SSDP stays under this. Traffic that gets no reply, such as streamed audio,
 # runs at about three times as much.
 CHATTER_BYTES_PER_S = 64_000

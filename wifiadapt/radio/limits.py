@@ -4,11 +4,11 @@ import math
 from collections import deque
 
 TOGGLES_PER_MINUTE = 30
-TUNINGS_PER_MINUTE = 60
+# One a minute on average, with room for a few short spells of traffic in a row.
+FRAGILE_TOGGLES, FRAGILE_PERIOD_S = 6, 360
+LISTEN_CHANGES_PER_MINUTE = 60
 # A hold needs 11 on a timer of 100 ms.
 FRAMES_PER_SECOND = 15
-# After a silence of the longest hold that can be configured, no hold or glance takes frames.
-SILENT_AFTER_S = 60.0
 
 
 class Cap:
@@ -27,5 +27,5 @@ class Cap:
         self._latest.append(now)
 
     def used(self, now: float) -> int:
-        """How many events the last period holds."""
+        """How many events the last period has had."""
         return sum(now - time < self._period_s for time in self._latest)

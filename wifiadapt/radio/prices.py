@@ -7,15 +7,18 @@ from wifiadapt.radio.types import Means
 # The score's prices: each wake of the service, and each frame, toggle or firmware write on top.
 WAKE_S = 0.005
 ACTION_S = 0.005
+# Where only the switch works, turning it off and on again is priced at this. That keeps its use
+# well under the cap on toggles.
+TOGGLE_PAIR_S = 0.3
 # A frame goes this long before the timer ends: a kernel tick at 250 Hz, and a late wake.
 FRAME_MARGIN_S = 0.01
+# A little over what the cap allows, so that it also holds for a second that includes both ends.
+SHORTEST_FRAME_GAP_S = 1.002 / FRAMES_PER_SECOND
 # Under a shorter timer, the frames that the cap allows would leave gaps.
-SHORTEST_FRAMED_TIMER_S = 1 / FRAMES_PER_SECOND + FRAME_MARGIN_S
-# While we have the switch off, the kernel drops the owner's own "off" unseen. At this price no hold
-# of up to 13 s takes it where frames work.
-BLINDNESS_S = 1.5
-# Where only the switch works: this keeps its use well under the cap.
-WEAR_S = 0.3
+SHORTEST_FRAMED_TIMER_S = SHORTEST_FRAME_GAP_S + FRAME_MARGIN_S
+# While we have the switch off, the kernel drops the owner's own "off" unseen. So frames are
+# preferred for up to this many in a row, which is 13.5 s on a timer of 100 ms.
+LONGEST_TRAIN = 150
 
 
 def frames_share(timer_s: float) -> float:
@@ -23,26 +26,10 @@ def frames_share(timer_s: float) -> float:
     return (WAKE_S + ACTION_S) / (max(timer_s, SHORTEST_FRAMED_TIMER_S) - FRAME_MARGIN_S)
 
 
-def upkeep_s(radio: Radio, means: Means, awake_s: float) -> float:
-    """The price of one interval awake, beyond the time itself."""
-    timer_s = radio.longest_timer_s
-    if means is Means.TIMER or awake_s <= timer_s:
-        return 0
-    if means is Means.FRAMES:
-        return frames_share(timer_s) * (awake_s - timer_s)
-    # Off, a frame to tell the access point, and a wake to go on again.
-    toggles_s = 3 * ACTION_S + WAKE_S
-    if means is Means.FIRMWARE:
-        return toggles_s + WEAR_S
-    return toggles_s + (BLINDNESS_S if radio.frames else WEAR_S)
-
-
-def cheapest_means(radio: Radio, awake_s: float, may_switch: bool = True) -> Means:
-    """For one interval awake. The timer, if it is long enough or there is nothing else."""
-    usable = {Means.FRAMES: radio.frames, Means.FIRMWARE: radio.firmware_hold}
-    usable[Means.SWITCH] = may_switch
-    return min(
-        (means for means in usable if usable[means] and awake_s > radio.longest_timer_s),
-        key=lambda means: upkeep_s(radio, means, awake_s),
-        default=Means.TIMER,
-    )
+def lasting_means(radio: Radio, may_switch: bool) -> Means:
+    """For a long time awake, through which the service should sleep. TIMER if there is none."""
+    if radio.firmware_switch:
+        return Means.FIRMWARE
+    if may_switch:
+        return Means.SWITCH
+    return Means.FRAMES if radio.frames else Means.TIMER

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from dataclasses import dataclass, field
 from enum import Enum, StrEnum, auto
 from typing import NamedTuple, Protocol
 
@@ -32,15 +33,18 @@ class Ending(Enum):
     UNEXPLAINED = auto()  # a roam and a restart of the firmware give the same reason
 
 
-class Observation(NamedTuple):
-    """What happened on the link since the previous wake."""
+@dataclass(slots=True)
+class Observation:
+    """What happened on the link since the previous step."""
 
     now: float
     packets: Sequence[Packet] = ()  # unicast only, oldest first
-    rx_bytes: int = 0  # from the counters, so with broadcast
-    frames: int = 0  # from the counters, with broadcast; the service counts no sent ones
-    overflowed: bool = False  # packets were missed, so a gap among them may be no silence
-    group_frames: int = 0  # received: the counters' frames less the traffic socket's
+    rx_bytes: int = 0  # from the counters, so with broadcasts
+    broadcasts: int = 0  # how many broadcast and multicast packets were received
+    overflowed: bool = False  # packets were missed, so `packets` only stands in for them
+    # The core fills this in. By its delivery time, the longest that a packet may have waited at
+    # the access point. Packets that met an awake radio are not in it.
+    waits: dict[float, float] = field(default_factory=dict)
 
 
 class Setting(NamedTuple):
@@ -79,12 +83,20 @@ class Means(StrEnum):
     SWITCH = "switch"
 
 
-class Decision(NamedTuple):
-    """What to do now, and when to ask again."""
+# Frames that keep a radio awake without a gap: the time of the first, the time between two, and
+# how many there are. A plain tuple, since most steps make one.
+Train = tuple[float, float, int]
+
+
+@dataclass(slots=True)
+class Decision:
+    """What to do until the core is next stepped. `core.agenda` carries it out."""
 
     setting: Setting | None  # None: put back all that was found
     reason: str
-    wake_at: float = NEVER
-    wake_on_traffic: bool = False
-    frame: bool = False  # send one, after the setting is made
+    step_at: float = NEVER
+    # A packet ends the trains, and brings the next step forward to this long after it.
+    # NEVER: packets are not watched for.
+    step_after_packet_s: float = NEVER
+    trains: Sequence[Train] = ()  # in order, after the setting is made
     means: Means | None = None  # None while the radio is left to doze, or is not ours

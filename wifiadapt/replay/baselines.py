@@ -9,12 +9,12 @@ from wifiadapt.policy.paper_loss import PaperPolicy
 from wifiadapt.policy.types import Plan
 from wifiadapt.radio.hardware import NEWER_TIMER_S, USUAL_TIMER_S, Radio
 from wifiadapt.radio.types import NEVER, Decision, Observation, Setting
-from wifiadapt.replay.simulation import Contender, Steered
+from wifiadapt.replay.contender import Contender, Steered
 
 HINDSIGHT_HOLDS_S = (0.1, 0.3, 0.5, 0.8, 1.2, 2, 4, 8)
 
 
-class Stock:
+class Stock(Contender):
     """Power save on, or off, for good."""
 
     def __init__(self, power_save: bool, timer_ms: int | None = None) -> None:
@@ -24,7 +24,7 @@ class Stock:
         return self._decision
 
 
-class HifiWifi:
+class HifiWifi(Contender):
     """The rule of the hifi-wifi daemon on battery: awake while the packet rate is high."""
 
     TICK_S = 2
@@ -42,7 +42,8 @@ class HifiWifi:
 
     def step(self, observation: Observation) -> Decision:
         now = observation.now
-        self._rate += self.SMOOTHING * (observation.frames / self.TICK_S - self._rate)
+        packets = len(observation.packets) + observation.broadcasts
+        self._rate += self.SMOOTHING * (packets / self.TICK_S - self._rate)
         if self._rate > self.GAME_PACKETS_PER_S:
             self._game_until = now + self.GAME_HOLD_S
         wanted = self._rate <= self.BUSY_PACKETS_PER_S and now >= self._game_until
@@ -52,7 +53,7 @@ class HifiWifi:
         return Decision(Setting(self._power_save), "packet rate", now + self.TICK_S)
 
 
-class BoundedSlowdown:
+class BoundedSlowdown(Contender):
     """Our reading of Krashinsky and Balakrishnan: sleep for a share of the time since sending."""
 
     SLOWDOWN = 0.2
@@ -75,7 +76,7 @@ class BoundedSlowdown:
             beacons += 1
         wake_at = self._last_sent + (beacons + 1) * stage_s if beacons < longest else NEVER
         setting = Setting(True, round(USUAL_TIMER_S * 1000), beacons)
-        return Decision(setting, "backing off", wake_at, wake_on_traffic=True)
+        return Decision(setting, "backing off", wake_at, step_after_packet_s=0)
 
 
 class FixedHold(Policy):
@@ -89,11 +90,12 @@ class FixedHold(Policy):
 
 
 def fixed_hold(radio: Radio, hold_s: float, beacons: int) -> Contender:
-    """A fixed hold with the means, the caps and the prices that wifiadapt has."""
-    return Steered(Config(), radio, lambda config, radio: FixedHold(hold_s, beacons))
+    """A fixed hold with the means, the caps and the prices that wifiadapt has when it saves."""
+    config = Config(profile="balanced", hold_times_ms=[hold_s * 1000])
+    return Steered(config, radio, lambda config, radio: FixedHold(hold_s, beacons))
 
 
-class AsPublished:
+class AsPublished(Contender):
     """The paper's policy with a listen interval that it may set as often as it likes."""
 
     def __init__(self, config: Config, radio: Radio) -> None:

@@ -7,13 +7,16 @@ from pathlib import Path
 
 import numpy as np
 
-from wifiadapt.config import Config
+from wifiadapt.config import Config, with_gamma
 from wifiadapt.policy.base import Policy, RoundListener
-from wifiadapt.radio.hardware import USUAL_DTIM, Radio, modelled_radio
+from wifiadapt.radio.drivers import modelled_radio
+from wifiadapt.radio.hardware import USUAL_DTIM, Radio
+from wifiadapt.radio.types import Interval
 from wifiadapt.replay.baselines import rival_policies, stock_policies
+from wifiadapt.replay.contender import Contender, DecisionListener, Steered
 from wifiadapt.replay.recording import Packets, Recording, open_recording
 from wifiadapt.replay.score import Score
-from wifiadapt.replay.simulation import Contender, DecisionListener, Event, Simulation, Steered
+from wifiadapt.replay.simulation import Event, Simulation
 
 # A run lasts this long after the last packet, so that the last hold is paid for.
 TAIL_S = 5.0
@@ -31,6 +34,7 @@ class Evaluation:
     scores: dict[str, Score]
     # Where counters do not show who spoke first: the scores had it always been this machine.
     outbound_first: dict[str, Score] | None
+    first_dozes: list[Interval]  # of the first policy
 
 
 def link_of(recording: Recording, hardware: str | None, dtim: int | None) -> tuple[str, int]:
@@ -48,7 +52,7 @@ def gamma_sweep(config: Config, radio: Radio) -> Contenders:
     """wifiadapt with the default loss at other values of gamma."""
     sweep: Contenders = {}
     for gamma in SWEPT_GAMMAS:
-        varied = config.model_copy(update={"gamma": gamma, "loss": "radio"})
+        varied = with_gamma(config.model_copy(update={"loss": "radio"}), gamma)
         sweep[f"γ = {gamma}"] = [Steered(varied, radio)]
     return sweep
 
@@ -69,7 +73,7 @@ def evaluate(
     if on_decision or on_round:
         (ours,) = policies["wifiadapt"]
         assert isinstance(ours, Steered)
-        ours.on_decision, ours.policy.on_round = on_decision, on_round
+        ours.on_decision, ours.core.policy.on_round = on_decision, on_round
     runs, reversed_runs = _start(policies, radio), None
     last_packet_s = 0.0
     for packets in recording.chunks():
@@ -83,7 +87,8 @@ def evaluate(
         on_progress(recording.progress)
     duration_s = max(recording.end_s, last_packet_s + TAIL_S)
     other_order = _finish(reversed_runs, duration_s) if reversed_runs else None
-    return Evaluation(duration_s, _finish(runs, duration_s), other_order)
+    scores, (first, *_) = _finish(runs, duration_s), next(iter(runs.values()))
+    return Evaluation(duration_s, scores, other_order, first.model.first_dozes)
 
 
 def score_policies(

@@ -7,8 +7,9 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import PercentFormatter, ScalarFormatter
 
-from wifiadapt.radio.hardware import Radio
+from wifiadapt.replay.evaluation import Evaluation
 from wifiadapt.replay.excerpt import Excerpt
+from wifiadapt.replay.radio_model import SHOWN_S
 from wifiadapt.replay.score import Score
 
 _OURS, _OTHER, _OUTBOUND = "#0b63b6", "#555555", "#e08a1e"
@@ -20,7 +21,7 @@ def draw(
     sweep: list[str],
     unrunnable: list[str],
     excerpt: Excerpt,
-    radio: Radio,
+    run: Evaluation,
     title: str,
     out: Path,
 ) -> None:
@@ -33,8 +34,8 @@ def draw(
     traffic.set_title(title, parse_math=False)
     _draw_traffic(traffic, excerpt)
     _draw_weights(weights, excerpt)
-    _draw_state(state, excerpt, radio)
-    state.set(xlim=(0, excerpt.end_s()), xlabel="seconds")
+    _draw_state(state, run)
+    state.set(xlim=(0, min(run.duration_s, SHOWN_S)), xlabel="seconds")
     figure.savefig(out, dpi=100)
 
 
@@ -68,27 +69,27 @@ def _draw_trade_off(
 
 def _draw_traffic(axes: Axes, excerpt: Excerpt) -> None:
     for inbound, colour, label in ((True, _OURS, "in"), (False, _OUTBOUND, "out")):
-        points = [(time, size) for time, way, size in excerpt.packets() if way == inbound]
+        points = [(time, size) for time, way, size in excerpt.packets if way == inbound]
         times, sizes = np.array(points).reshape(-1, 2).T
         axes.scatter(times, sizes.clip(1), s=5, color=colour, label=label, rasterized=True)
-    axes.set_ylim(30, max([2000, *(2 * size for _, _, size in excerpt.packets())]))
+    axes.set_ylim(30, max([2000, *(2 * size for _, _, size in excerpt.packets)]))
     axes.set(yscale="log", ylabel="packet bytes")
     axes.legend(loc="upper right", ncols=2, fontsize="small")
 
 
 def _draw_weights(axes: Axes, excerpt: Excerpt) -> None:
-    times = [observation.now for observation, _, _ in excerpt.wakes]
-    experts = [belief.experts for _, _, belief in excerpt.wakes]
+    times = [time for time, _ in excerpt.steps]
+    experts = [belief.experts for _, belief in excerpt.steps]
     labels = [label for label, _ in experts[0]]
     weights = np.array([[weight for _, weight in row] for row in experts])
-    edges = [*times, times[-1] + 1], np.arange(len(labels) + 1) - 0.5
+    edges = [*times, max(times[-1], SHOWN_S) + 1], np.arange(len(labels) + 1) - 0.5
     axes.pcolormesh(*edges, weights.T, cmap="Blues", vmin=0, rasterized=True)
     axes.set_yticks(range(len(labels)), labels, fontsize="small")
     axes.set_ylabel("expert weights")
 
 
-def _draw_state(axes: Axes, excerpt: Excerpt, radio: Radio) -> None:
-    edges = [0, *(time for doze in excerpt.dozes(radio) for time in doze), excerpt.end_s()]
+def _draw_state(axes: Axes, run: Evaluation) -> None:
+    edges = [0, *(time for doze in run.first_dozes for time in doze), run.duration_s]
     awake = np.arange(len(edges)) % 2 == 0
     axes.fill_between(edges, awake, step="post", color=_OURS, linewidth=0)
     axes.set_yticks((0, 1), ("dozing", "awake"))

@@ -5,9 +5,11 @@ from collections import Counter
 
 from wifiadapt.radio.awake import ROUNDING_S, Wakefulness
 from wifiadapt.radio.hardware import BEACON_WAKE_S, Radio
-from wifiadapt.radio.types import NEVER, Packet, Setting
+from wifiadapt.radio.types import NEVER, Interval, Packet, Setting
 
 DOZE_POWER = 0.01  # as a share of the power when awake
+# Pictures show the start of a run. More is too dense to read, and would grow with the recording.
+SHOWN_S = 180.0
 
 
 class RadioModel(Wakefulness):
@@ -23,6 +25,7 @@ class RadioModel(Wakefulness):
         self.delivered: list[Packet] = []  # the caller empties this
         self.waiting_s = 0.0
         self.delays_ms: Counter[int] = Counter()  # of the inbound packets that waited
+        self.first_dozes: list[Interval] = []  # those that began within SHOWN_S
 
     def offer(self, time: float, inbound: bool, size: int, flow: int) -> None:
         """A unicast packet reaches the access point, or is ready to be sent."""
@@ -35,17 +38,19 @@ class RadioModel(Wakefulness):
                 self._waiting_flows.add(flow)
                 return
             self.wake(time)
-        else:
-            self.stir(time)
+        elif time > self.stirred_at:
+            self.stir(time, time)
         self.delivered.append((time, inbound, size))
+        if self.radio.busy_packets:
+            self.count_packet(time, inbound)
 
     def wake(self, time: float) -> None:
         """End any doze, and fetch what waits."""
-        self.stir(time)
+        self.stir(time, time)
         if self._queue:
             self.waiting_s += time - self._queue[0][0]
             for arrival, inbound, size in self._queue:
-                self.delivered.append((time, inbound, size))
+                self.offer(time, inbound, size, 0)
                 if inbound:
                     self.delays_ms[round((time - arrival) * 1000)] += 1
             self._queue.clear()
@@ -65,20 +70,18 @@ class RadioModel(Wakefulness):
         beacons = self._beacons_heard + self._beacons_until(time)
         return self.dozed_s(time) * (1 - DOZE_POWER) - beacons * BEACON_WAKE_S
 
-    def _take(self, radio: Radio, setting: Setting) -> None:
-        super()._take(radio, setting)
-        self._listen_s = radio.beacon_s * (setting.listen_beacons or radio.dtim)
-
     def _count_doze(self, until: float) -> None:
         self._beacons_heard += self._beacons_until(until)
+        if self.dozes_at < SHOWN_S:
+            self.first_dozes.append((self.dozes_at, until))
         super()._count_doze(until)
 
     def _beacons_until(self, time: float) -> int:
         """Those listened to in the doze under way."""
         if time <= self.dozes_at:
             return 0
-        period = self._listen_s
-        return math.floor((time + ROUNDING_S) / period) - math.floor(self.dozes_at / period)
+        period_s = self.polling_s
+        return math.floor((time + ROUNDING_S) / period_s) - math.floor(self.dozes_at / period_s)
 
     def _next_beacon(self, time: float) -> float:
-        return max(time, math.ceil(time / self._listen_s) * self._listen_s)
+        return max(time, math.ceil(time / self.polling_s) * self.polling_s)

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, fields
 
-from wifiadapt.core.totals import Tally
+from wifiadapt.core.snapshot import Tally
 
 HISTORY_DAYS = 90
 
@@ -11,13 +11,16 @@ HISTORY_DAYS = 90
 class Figures(Tally):
     """Power save off needs no fields: it is awake throughout, and nothing waits."""
 
-    waiting_s: float = 0  # with some packet held at the access point
     on_awake_s: float = 0
     on_waiting_s: float = 0
     paused_s: float = 0
     # Had it adapted through the pauses. Outside them these grow as awake_s and waiting_s do.
     adapt_awake_s: float = 0
     adapt_waiting_s: float = 0
+    steady_s: float = 0  # adapting under the profile steady, on a radio whose timer can be set
+    # Had that time been under balanced. Outside it these too grow as awake_s and waiting_s do.
+    balanced_awake_s: float = 0
+    balanced_waiting_s: float = 0
 
     def as_json(self) -> dict[str, float]:
         rounded = {field.name: round(getattr(self, field.name), 3) for field in fields(self)}
@@ -27,7 +30,8 @@ class Figures(Tally):
 def settings_of(total: dict[str, float]) -> dict[str, str]:
     """What is worth comparing: each label, and the start of its keys."""
     adapting = {"adapting": "adapt_"} if total["paused_s"] else {}
-    return {"actual": "", **adapting, "on": "on_", "off": "off_"}
+    balanced = {"balanced": "balanced_"} if total["steady_s"] else {}
+    return {"actual": "", **adapting, **balanced, "on": "on_", "off": "off_"}
 
 
 def shares(figures: dict[str, float], prefix: str) -> tuple[float, float]:

@@ -1,16 +1,17 @@
 """Each radio's figures by day, kept across restarts."""
 
+import errno
 import logging
 import time
 from datetime import date
 from pathlib import Path
 from typing import Annotated, Literal, NamedTuple
 
-from pydantic import AfterValidator, BaseModel, ValidationError
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ValidationError
 
 from wifiadapt.linux import clock
 from wifiadapt.linux.storage import replace_file
-from wifiadapt.protocol import printable
+from wifiadapt.names import printable
 from wifiadapt.report.figures import HISTORY_DAYS, Figures
 
 log = logging.getLogger(__name__)
@@ -30,9 +31,18 @@ def _plausible(figures: Figures) -> Figures:
     return figures
 
 
+def _completed(day: object) -> object:
+    """A day that was stored without the figures for balanced had no time under steady."""
+    if not isinstance(day, dict):
+        return day
+    return {f"balanced_{key}": day.get(key, 0) for key in ("awake_s", "waiting_s")} | day
+
+
 class Device(BaseModel):
     name: str  # of its interface, when last seen
-    days: dict[date, Annotated[Figures, AfterValidator(_plausible)]] = {}
+    days: dict[
+        date, Annotated[Figures, BeforeValidator(_completed), AfterValidator(_plausible)]
+    ] = {}
 
 
 class _File(BaseModel):
@@ -80,8 +90,8 @@ class History:
             del undated[0]
         self._unsaved = True
 
-    def days(self, device: str, uncounted: Figures, now: float) -> dict[date, Figures]:
-        return self._dated(device, [*self._undated, _Quarter(0, now, {device: uncounted})])
+    def days(self, device: str) -> dict[date, Figures]:
+        return self._dated(device, self._undated)
 
     def save(self, now: float, stopping: bool = False) -> None:
         """At most hourly, to spare an SD card."""
@@ -90,14 +100,17 @@ class History:
             return
         self._saved_at = now
         devices = {
-            device: known.model_copy(update={"days": self._dated(device, self._undated)})
+            device: known.model_copy(update={"days": self.days(device)})
             for device, known in self.devices.items()
         }
         text = _File(version=1, devices=devices).model_dump_json()
         try:
             replace_file(self._path, text, self._keep_old_as)
         except OSError as error:
-            self._complain(f"cannot save {self._path} ({error.strerror}); only history is at risk")
+            if error.errno != errno.EROFS:  # an ordinary way to run, which the saved state reports
+                self._complain(
+                    f"cannot save {self._path} ({error.strerror}), so history is at risk"
+                )
         else:
             self.problems, self._keep_old_as, self._unsaved = [], None, False
 

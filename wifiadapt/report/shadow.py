@@ -4,7 +4,8 @@ from collections.abc import Sequence
 
 from wifiadapt.radio.hardware import Radio
 from wifiadapt.radio.types import NEVER, Packet
-from wifiadapt.replay.simulation import Contender, Event, Simulation, Steered
+from wifiadapt.replay.contender import Contender
+from wifiadapt.replay.simulation import Event, Simulation
 
 # The socket tells no flows apart, so what is sent this soon after a packet is taken for its reply.
 _REPLY_S = 0.05
@@ -12,39 +13,34 @@ _INBOUND_FLOW, _OTHER_FLOW = 0, 1
 
 
 class Shadow:
-    """Takes the service's times. Its own clock starts at 0, and stops while there is no link."""
+    """Its clock is the time that the station has been connected since the shadow was made."""
 
-    def __init__(self, contender: Contender, radio: Radio, now: float) -> None:
-        self._contender = contender
+    def __init__(self, contender: Contender, radio: Radio) -> None:
         self._simulation = Simulation(contender, radio)
-        self._origin, self._played_to = now, 0.0
+        self._played_to = self._clock = self._awake_s = self._waiting_s = 0.0
         self._heard_at = -NEVER
 
-    def play(self, arrivals: Sequence[Packet], radio: Radio) -> None:
-        model = self._simulation.model
-        if radio is not model.radio:
-            model.apply(radio, model.setting, self._played_to)
-            if isinstance(self._contender, Steered):
-                self._contender.radio = radio
+    def advance(
+        self, seconds: float, arrivals: Sequence[Packet], seen_s: float
+    ) -> tuple[float, float]:
+        """Let some seconds pass, and return the time awake and the waiting that they add.
+
+        The times of `arrivals` count from the start of those seconds. Packets that came after
+        `seen_s` have not been read yet, so the model is not played beyond that.
+        """
+        start, self._clock = self._clock, self._clock + seconds
         events: list[Event] = []
-        origin, latest = self._origin, self._played_to
         for time, inbound, size in arrivals:
-            if time - origin > latest:
-                latest = time - origin
+            self._played_to = min(max(start + time, self._played_to), self._clock)
             if inbound:
-                self._heard_at = time
-            flow = _INBOUND_FLOW if time - self._heard_at < _REPLY_S else _OTHER_FLOW
-            events.append((latest, inbound, size, True, flow))
-        self._played_to = latest
+                self._heard_at = start + time
+            flow = _INBOUND_FLOW if start + time - self._heard_at < _REPLY_S else _OTHER_FLOW
+            events.append((self._played_to, inbound, size, True, flow))
         self._simulation.play(events)
+        self._played_to = min(max(start + seen_s, self._played_to), self._clock)
+        self._simulation.run_until(self._played_to)
 
-    def catch_up(self, now: float, unlinked_s: float) -> None:
-        """Play the silence until now, less its end, in which there was no link."""
-        self._origin += unlinked_s
-        self._played_to = max(self._played_to, now - self._origin)
-        # An empty broadcast moves the clock, and wakes nothing.
-        self._simulation.play([(self._played_to, False, 0, False, _OTHER_FLOW)])
-
-    def awake_and_waiting_s(self, now: float) -> tuple[float, float]:
-        model, time = self._simulation.model, max(self._played_to, now - self._origin)
-        return time - model.dozed_s(time), model.waiting_s
+        model, before = self._simulation.model, (self._awake_s, self._waiting_s)
+        self._awake_s = max(self._clock - model.dozed_s(self._clock), self._awake_s)
+        self._waiting_s = model.waiting_s
+        return self._awake_s - before[0], self._waiting_s - before[1]

@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Callable
 from typing import Any
 
-from wifiadapt.core.modes import TRIALS
+from wifiadapt.core.precedence import TRIALS
 from wifiadapt.linux.power_source import discharge
 from wifiadapt.measure import battery
 from wifiadapt.measure.dozing import Dozing, measure
@@ -124,7 +124,10 @@ class Experiment:
             if now - self._shown_at > _PROGRESS_EVERY_S:
                 self._shown_at = now
                 on_progress(now)
-        block.seconds = listener.now() - block.start
+        # A trial that broke off is known to have been in force only until it was last renewed.
+        block.seconds = max(
+            (self._asked_at if self.ended_early else listener.now()) - block.start, 0
+        )
         if asleep_ms is not None and (later_ms := self._read_asleep_ms()) is not None:
             block.asleep_s = (later_ms - asleep_ms) % 2**32 / 1000
         return not self.ended_early
@@ -160,12 +163,17 @@ class Experiment:
 
     def _renew(self, block: Block, at_once: bool = False) -> bool:
         """Returns whether the station is still under the block's setting."""
-        waited_s = self._listener.now() - self._asked_at
-        if waited_s > TRIAL_LEASE_S:
-            raise ControlError("verify was held up for so long that the service ended its trial")
-        if at_once or waited_s > TRIAL_LEASE_S / 5:
-            self._asked_at += waited_s
+        since_s = self._listener.now() - self._asked_at
+        if self.ended_early or not (at_once or since_s > TRIAL_LEASE_S / 5):
+            return not self.ended_early
+        try:
+            if since_s > TRIAL_LEASE_S:
+                raise ControlError("verify was held up, as by a suspend, and the trial ran out")
             status = self._trial(block.setting)
             if status["state"] != TRIALS[block.setting].state:
-                self.ended_early = f"the trial of {block.setting} broke off ({status['reason']})"
+                raise ControlError(status["reason"])
+        except ControlError as error:
+            self.ended_early = f"the trial of {block.setting} broke off ({error})"
+        else:
+            self._asked_at += since_s
         return not self.ended_early

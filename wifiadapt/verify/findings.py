@@ -2,9 +2,10 @@
 
 from typing import Any
 
-from wifiadapt.core.modes import TUNED_TRIAL
+from wifiadapt.core.precedence import TUNED_TRIAL
 from wifiadapt.measure import battery
 from wifiadapt.measure.dozing import TOLERANCE, Dozing
+from wifiadapt.measure.findings import Findings
 from wifiadapt.measure.pings import Block
 from wifiadapt.verify.experiment import SLOW_PING, Experiment
 
@@ -34,19 +35,37 @@ def findings(
     return report | {"verdict": _verdict(report, stock.timer_bounds_s[0])}
 
 
+def to_keep(experiment: Experiment, report: dict[str, Any]) -> Findings:
+    """What the service should go by from now on."""
+    stock = experiment.dozing("stock")
+    return Findings(
+        dozes=stock.dozes,
+        timer_ms=report["timer_ms"],
+        least_timer_ms=_ms(stock.timer_s and stock.timer_bounds_s[0]),
+        frames_work=stock.frames_work,
+        obeys_timer=(report["firmware"] or {}).get("timer_took_effect"),
+        polled_beacons=round(stock.polling_s / experiment.beacon_s) if stock.polling_s else None,
+        dtim=report["dtim"],
+    )
+
+
 def _ms(seconds: float | None) -> int | None:
     return round(seconds * 1000) if seconds else None
 
 
 def _share_asleep(blocks: list[Block]) -> float | None:
-    counted = [(each.asleep_s, each.seconds) for each in blocks if each.asleep_s is not None]
+    counted = [
+        (each.asleep_s, each.seconds)
+        for each in blocks
+        if each.asleep_s is not None and each.seconds
+    ]
     share = sum(pair[0] for pair in counted) / sum(pair[1] for pair in counted) if counted else 2
     # More than all the time means that the count was reset, or is not in milliseconds.
     return round(min(share, 1), 3) if share < 1.05 else None
 
 
 def _firmware(experiment: Experiment, stock: Dozing, status: dict[str, Any]) -> object:
-    if status["hardware"] != "brcmfmac":
+    if status["hardware"] == "switch":
         return None
     tuned, set_s = experiment.dozing("tuned"), (TUNED_TRIAL.timer_ms or 0) / 1000
     low_s, high_s = tuned.timer_bounds_s

@@ -53,5 +53,5 @@ class Listener:
 
     def send_frame(self) -> None:
         with suppress(OSError):  # a frame that was not sent is no evidence either way
-            self._packets.nudge(self._bssid)
+            self._packets.send_frame(self._bssid)
             self.frames.append(self.now())

@@ -1,4 +1,4 @@
-"""Other programs that write power save, found in their files. The service never searches."""
+"""Other programs that write power save, found in their files."""
 
 import re
 from collections.abc import Iterator
@@ -21,7 +21,7 @@ _PROCESSES = {"NetworkManager", "iwd", "wpa_supplicant", "tlp-pd", "tuned", "pow
 class Effect(Enum):
     """What a setting does. Each value completes "This ..."."""
 
-    OFF = "turns it off, so mode auto leaves the radio alone; change it to adapt"
+    OFF = "turns it off, so mode auto leaves the radio alone; mode takeover overrides it"
     ON = "turns it on, which lets wifiadapt adapt; no change is needed"
     EITHER = "may turn it on or off; mode auto adapts only while it is on"
     OFF_ON_MAINS = (
@@ -118,12 +118,8 @@ _POWER_TOOLS = (
 
 def find_writers(root: Path = Path("/")) -> Search:
     files = SystemFiles(root)
-    writers = [*_in_settings(files)]
     scripts = Scripts(files)
-    for script, lines in scripts:
-        if not any(script.path.is_relative_to(root / tool.code) for tool in _POWER_TOOLS):
-            found = _scan(script.kind, script.path, lines, _COMMANDS)
-            writers += [writer._replace(caller=script.caller) for writer in found]
+    writers = [*_in_settings(files), *_in_scripts(scripts, root)]
     return Search(writers, files.unreadable, scripts.cut_short)
 
 
@@ -132,12 +128,37 @@ def tools_that_turn_it_off(root: Path = Path("/")) -> list[str]:
     return sorted({each.tool for each in _in_settings(SystemFiles(root)) if each.effect in off})
 
 
+def count_off_settings(root: Path) -> int:
+    """How many of NetworkManager's and iwd's settings say off, as far as they can be read."""
+    return sum(each.effect is Effect.OFF for each in _in_network_tools(SystemFiles(root)))
+
+
+def script_says_off(root: Path) -> bool:
+    """Whether anything that the system runs by itself turns power save off. This takes a while."""
+    return any(each.effect is Effect.OFF for each in _in_scripts(Scripts(SystemFiles(root)), root))
+
+
 def running_tools() -> list[str]:
     names = {process.info["name"] for process in psutil.process_iter(["name"])}
     return sorted(names & _PROCESSES)
 
 
+def _in_scripts(scripts: Scripts, root: Path) -> Iterator[Writer]:
+    for script, lines in scripts:
+        if not any(script.path.is_relative_to(root / tool.code) for tool in _POWER_TOOLS):
+            found = _scan(script.kind, script.path, lines, _COMMANDS)
+            yield from (writer._replace(caller=script.caller) for writer in found)
+
+
 def _in_settings(files: SystemFiles) -> Iterator[Writer]:
+    yield from _in_network_tools(files)
+    for path in (*files.layered("modprobe.d/*.conf"), *files.matching("proc/cmdline")):
+        yield from _scan("module option", path, files.lines(path), _MODULE_OPTIONS)
+    for power_tool in _POWER_TOOLS:
+        yield from _in_power_tool(files, power_tool)
+
+
+def _in_network_tools(files: SystemFiles) -> Iterator[Writer]:
     network_manager = [
         *files.matching("etc/NetworkManager/NetworkManager.conf"),
         *files.layered("NetworkManager/conf.d/*.conf"),
@@ -145,17 +166,13 @@ def _in_settings(files: SystemFiles) -> Iterator[Writer]:
     ]
     # An edit to what netplan generates would not last, so its source is named instead.
     generated = files.matching("run/NetworkManager/system-connections/netplan-*")
-    modules = [*files.layered("modprobe.d/*.conf"), *files.matching("proc/cmdline")]
     for tool, paths, effects in (
         ("NetworkManager", [p for p in network_manager if p not in generated], _NETWORK_MANAGER),
         ("netplan", files.layered("netplan/*.yaml"), _NETWORK_MANAGER),
         ("iwd", files.matching("etc/iwd/main.conf"), _IWD),
-        ("module option", modules, _MODULE_OPTIONS),
     ):
         for path in paths:
             yield from _scan(tool, path, files.lines(path), effects)
-    for power_tool in _POWER_TOOLS:
-        yield from _in_power_tool(files, power_tool)
 
 
 def _in_power_tool(files: SystemFiles, tool: _PowerTool) -> Iterator[Writer]:

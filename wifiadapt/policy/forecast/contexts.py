@@ -11,13 +11,13 @@ from wifiadapt.policy.forecast.fitted import Fitted
 from wifiadapt.policy.forecast.recent import Recent
 from wifiadapt.policy.forecast.slots import Slots
 
-# The forecasts, in the order of their rows.
-LEVELS = ("who began", "lately", "like burst", "same burst")
-# The rounds that each level remembers at the default γ.
+# The forecasters, in the order of their rows.
+FORECASTERS = ("lately", "like burst", "same burst")
+# The rounds that are remembered at the default γ: of the bursts that began in one direction, which
+# is what a new context starts from, and then by each forecaster.
 _MEMORIES = (200, 15, 60, 60)
-# The prior counts as this many rounds, and fades so that it cannot outvote the rare long silences.
+# What is assumed before any evidence counts as this many rounds.
 _PRIOR_ROUNDS = 5
-_PRIOR_MEMORY = 50
 # A few hundred kilobytes.
 _CONTEXTS = 512
 # Bare acknowledgements; keys and requests; other messages; full packets.
@@ -37,46 +37,44 @@ def context_of(began_inbound: bool, packets: int, before: int, last: int) -> Con
 
 
 class Contexts:
-    """Decayed sums of outcomes, for each level and each context.
+    """Decayed sums of outcomes, for each context.
 
-    `patience` stretches each memory, and by its root the evidence that it takes to leave a prior.
+    `patience` stretches each memory, and by its root the evidence that it takes to leave a parent.
     """
 
     def __init__(self, slots: Slots, fitted: Fitted) -> None:
         self._shrink_rounds = fitted.shrink_rounds
         hazards = fitted.hazard_after_outbound, fitted.hazard_after_inbound
-        self._priors = [slots.usual_outcome(hazard) * _PRIOR_ROUNDS for hazard in hazards]
-        self._by_beginner, self._lately = [self._empty(), self._empty()], self._empty()
+        self._by_beginner = [slots.usual_outcome(hazard) * _PRIOR_ROUNDS for hazard in hazards]
+        self._unseen = np.zeros_like(self._by_beginner[0])
+        self._lately = self._unseen.copy()
         self._by_burst: Recent[Hashable, Floats] = Recent(_CONTEXTS)
-        self._forecasts = np.array([self._empty() for _ in LEVELS])
+        self._forecasts = np.array([self._unseen for _ in FORECASTERS])
+        self._rows = list(self._forecasts)  # views, to be written in place
 
     def forget_bursts(self) -> None:
         self._by_burst.clear()
 
     def forecasts(self, context: Context, patience: float) -> Floats:
-        """A sum of outcomes for each level, filled out with a few rounds like its parent's."""
+        """A row for each forecaster: its own outcomes, and a few rounds like its parent's.
+
+        The parent of "same burst" is "like burst". That of the others is all bursts that began in
+        the same direction.
+        """
         began_inbound, kind, ending = context
-        rows, rounds = self._forecasts, self._shrink_rounds * math.sqrt(patience)
-        rows[0] = pooled = self._by_beginner[began_inbound] + self._priors[began_inbound]
-        pooled *= rounds / pooled.item(-1)
-        rows[1] = pooled + self._lately
-        if (sums := self._by_burst.get(kind)) is not None:
-            pooled += sums
-        rows[2] = pooled
-        pooled *= rounds / pooled.item(-1)
-        if (sums := self._by_burst.get(ending)) is not None:
-            pooled += sums
-        rows[3] = pooled
-        return rows
+        (lately, like, same), rounds = self._rows, self._shrink_rounds * math.sqrt(patience)
+        parent = self._by_beginner[began_inbound]
+        np.multiply(parent, rounds / parent.item(-1), like)
+        np.add(like, self._lately, lately)
+        like += self._by_burst.get(kind, self._unseen)
+        np.multiply(like, rounds / like.item(-1), same)
+        same += self._by_burst.get(ending, self._unseen)
+        return self._forecasts
 
     def learn(self, context: Context, outcome: Floats, patience: float) -> None:
-        began_inbound, *keys = context
-        self._priors[began_inbound] *= 1 - 1 / (_PRIOR_MEMORY * math.sqrt(patience))
-        levels = [self._by_beginner[began_inbound], self._lately]
-        levels += [self._by_burst.use(key, self._empty) for key in keys]
+        began_inbound, kind, ending = context
+        use, new = self._by_burst.use, self._unseen.copy
+        levels = self._by_beginner[began_inbound], self._lately, use(kind, new), use(ending, new)
         for sums, rounds in zip(levels, _MEMORIES, strict=True):
             sums *= 1 - 1 / (rounds * patience)
             sums += outcome
-
-    def _empty(self) -> Floats:
-        return np.zeros(len(self._priors[0]))

@@ -5,6 +5,8 @@ from typing import NamedTuple
 
 # A lag follows about this many of its latest samples.
 _SAMPLES = 10
+# An appointment whose packet is less likely than this may have met one by luck.
+SURE_CHANCE = 0.6
 
 
 @dataclass(slots=True, eq=False)

@@ -33,6 +33,8 @@ class Polling:
             for ms in sorted(config.polling_times_ms, reverse=True)
         }
         before, self.choices = self.choices, sorted(self._requested_ms)
+        if config.profile in ("steady", "responsive"):
+            del self.choices[1:]  # no saving was asked for, and slower polling is only that
         polling_s = np.array(self.choices) * radio.beacon_s
         self._per_dozing_s = _NATS_PER_WAITING_S * BEACON_WAKE_S / polling_s / config.gamma
         self._per_wait = _NATS_PER_WAITING_S * polling_s / 2

@@ -9,22 +9,19 @@ from wifiadapt.policy.forecast.costs import Costs
 from wifiadapt.policy.forecast.cues import Cues
 from wifiadapt.policy.forecast.experts import Experts
 from wifiadapt.policy.forecast.fitted import Fitted
-from wifiadapt.policy.forecast.lag import Appointment
+from wifiadapt.policy.forecast.lag import SURE_CHANCE, Appointment
 from wifiadapt.policy.forecast.polling import Polling
 from wifiadapt.policy.forecast.senders import Senders
-from wifiadapt.policy.forecast.slots import Slots
+from wifiadapt.policy.forecast.slots import SHORTEST_SILENCE_S, Slots
 from wifiadapt.policy.types import Belief, Plan
-from wifiadapt.radio.hardware import USUAL_TIMER_S, Radio
+from wifiadapt.radio.hardware import Radio
 from wifiadapt.radio.types import NEVER, Observation
 
 # So that the 100 ms between the samples of a counter recording is never a silence.
-ROUNDING_S = 1e-4
-# A packet that comes this soon after a frame was waiting at the access point.
-FETCH_S = 0.005
-# An appointment that is less sure may have met its packet by luck, so the contexts learn of it.
-SURE_CHANCE = 0.6
-# So they do if it opened within this share of the silence: a hold costs little more, and is surer.
-LEAST_DOZE_SHARE = 0.3
+_ROUNDING_S = 1e-4
+# An appointment that opened within this share of the silence left the radio little time to doze.
+# A hold costs hardly more and is surer, so the contexts still learn of its packet.
+_LEAST_DOZE_SHARE = 0.3
 
 
 class RadioPolicy(Policy):
@@ -36,10 +33,7 @@ class RadioPolicy(Policy):
         self._polling = Polling(config, radio)
         self._senders, self._cues, self._network = Senders(), Cues(), ""
         self._ending, self._burst_packets, self._began_inbound = (0, 0), 0, False
-        self._last_packet = self._planned_at = self._plan_lapses_at = -NEVER
-        self._listening = self._consulted = False
-        self._cued: list[Appointment] = []
-        self._plan = Plan("")
+        self._last_packet = self._planned_at = -NEVER
         self.retune(config, radio)
 
     def retune(self, config: Config, radio: Radio) -> None:
@@ -48,165 +42,118 @@ class RadioPolicy(Policy):
             self._experts = Experts(slots, self._fitted)
         self._polling.retune(config, radio)
         self._costs_by_beacons = {
-            beacons: Costs(slots, radio, config.gamma, beacons, self._fitted)
+            beacons: Costs(slots, radio, config, beacons, self._fitted)
             for beacons in self._polling.choices
         }
         self._consult()
-        self._make_plan(self._planned_at)
-        self._plan_lapses_at = -NEVER
 
     def interrupt(self, network: str) -> None:
         if network != self._network:
             self._senders, self._cues, self._network = Senders(), Cues(), network
             self._experts.contexts.forget_bursts()
-        self._lose_track()
+        self._lose_track(-NEVER)
 
     def step(self, observation: Observation) -> Plan:
-        now = observation.now
         if observation.overflowed:
-            self._lose_track()
-        elif not observation.packets and now < self._plan_lapses_at:
-            return self._plan
-        if not self._listening:
-            self._listening = True
-            self._senders.skip_to(now)
-        if observation.overflowed:
-            self._last_packet = now
-        else:
+            self._lose_track(observation.now)
+        elif observation.packets:
             self._hear(observation)
-        self._make_plan(now)
-        return self._plan
+        self._planned_at, costs = observation.now, self._costs
+        # A packet that is late may still be waiting for the next poll.
+        self._senders.pass_time(observation.now - costs.polling_s)
+        regular, overdue_at = self._senders.bookings(costs)
+        windows = sorted([each[:2] for each in regular + self._cued])
+        ask_at = overdue_at + costs.polling_s + _ROUNDING_S
+        return Plan(
+            _reason(self._hold_s), self._hold_s, windows, self._polling.beacons, True, ask_at
+        )
 
     def belief(self) -> Belief:
-        experts, expects = self._experts, None
-        if experts.keep_appointments:
-            cued = [each for each in self._cued if each.end > self._planned_at]
-            expects = _in_words(self._senders.bookings(self._costs).appointments, cued)
-        weights = list(zip(experts.labels, experts.weights.tolist(), strict=True))
+        experts = self._experts
+        cued = [each for each in self._cued if each.end > self._planned_at]
+        expects = _in_words(self._senders.bookings(self._costs).appointments, cued)
+        weights = list(zip(experts.labels, experts.weights, strict=True))
         alpha = experts.learner.alpha
-        return Belief(weights, alpha, self._plan.hold_s, self._polling.requested_ms, expects)
+        return Belief(weights, alpha, self._hold_s, self._polling.requested_ms, expects)
 
     def _slots_for(self, config: Config, radio: Radio) -> Slots:
-        # Holds within a timer that cannot be changed are all the same.
-        least_s = 0 if radio.tunable else radio.timer_s
-        holds_s = sorted({max(ms / 1000, least_s) for ms in config.hold_times_ms})
-        return Slots(holds_s, least_s or USUAL_TIMER_S, self._fitted)
+        # Holds that end within the timer are all the same.
+        holds_s = sorted({max(ms / 1000, radio.timer_s) for ms in config.hold_times_ms})
+        return Slots(holds_s, radio.timer_s, self._fitted.blur)
 
-    def _lose_track(self) -> None:
-        self._last_packet = self._plan_lapses_at = -NEVER
-        self._listening = self._consulted = False
+    def _lose_track(self, last_packet: float) -> None:
+        """Packets have gone unseen, so nothing is known of the silences among them."""
+        self._last_packet, self._cued = last_packet, []
         self._cues.lose_track()
 
     def _hear(self, observation: Observation) -> None:
-        shortest_s = self._experts.slots.shortest_silence_s + ROUNDING_S
-        senders = self._senders
+        """Learn from each silence among these packets, and then prepare for the next."""
+        senders, (before, last), consulted = self._senders, self._ending, True
         for time, inbound, size in observation.packets:
-            if time - self._last_packet > shortest_s:
+            if time - self._last_packet > SHORTEST_SILENCE_S + _ROUNDING_S:
+                if not consulted:
+                    self._ending = before, last
+                    self._consult()
                 if self._last_packet > -NEVER:
-                    self._learn(time, inbound, size)
-                elif inbound:
-                    senders.heard_after_silence(time, size, self._costs.polling_s)
-                self._ending, self._burst_packets, self._began_inbound = (0, 0), 0, inbound
+                    self._learn(time, inbound, size, observation.waits.get(time, 0))
+                last, self._burst_packets, self._began_inbound = 0, 0, inbound
             elif inbound and time >= senders.next_from:
                 senders.heard_in_burst(time, size)
-            self._ending = self._ending[1], size if inbound else -size
+            before, last, consulted = last, size if inbound else -size, False
             self._burst_packets += 1
-            self._last_packet, self._consulted = time, False
+            self._last_packet = time
+        self._ending = before, last
+        self._consult()
 
     def _consult(self) -> None:
-        """Ask the experts about the silence that may now begin."""
+        """Ask the experts and the cues about the silence that may now begin."""
         self._costs = costs = self._costs_by_beacons[self._polling.beacons]
         self._context = context_of(self._began_inbound, self._burst_packets, *self._ending)
-        self._shape = self._experts.vote(self._context, costs)
+        self._hold_s = self._experts.vote(self._context, costs)
         self._cued = self._cues.appointments(self._context[-1], self._last_packet, costs)
-        self._consulted = True
 
-    def _learn(self, time: float, inbound: bool, size: int) -> None:
-        """One round: this packet has ended a silence."""
-        if not self._consulted:
-            self._consult()
+    def _learn(self, time: float, inbound: bool, size: int, doubt_s: float) -> None:
+        """One round: this packet has ended a silence. It may have waited for up to `doubt_s`."""
         experts, costs, last = self._experts, self._costs, self._last_packet
-        hold_ends = last + self._plan.hold_s
-        doubt_s = self._doubt_s(time, hold_ends) if inbound else 0
-        outcome = left = experts.slots.outcome(time - last, inbound, doubt_s)
-
-        self._senders.pass_time(last)
-        kept_s, met_from, met_chance = 0.0, NEVER, 0.0
-        for start, end, chance, _ in self._senders.bookings(costs).appointments + self._cued:
-            if start < time:
-                if (beyond_hold_s := min(end, time) - max(start, hold_ends)) > 0:
-                    kept_s += costs.waking_s + costs.awake_price * beyond_hold_s
-                if inbound and time <= end:
-                    met_from, met_chance = min(met_from, start), max(met_chance, chance)
-        if met_chance:
-            # So a heartbeat does not teach the forecasters to hold.
-            left = experts.slots.outcome(met_from - last, inbound=False)
-
-        losses = experts.charge(outcome, left, kept_s, costs)
-        foretold = met_chance > SURE_CHANCE and met_from - last > LEAST_DOZE_SHARE * (time - last)
-        lesson = left if foretold else outcome
+        met: list[Appointment] = []
+        if inbound:
+            self._senders.pass_time(last)
+            booked = self._senders.bookings(costs).appointments + self._cued
+            met = [each for each in booked if each.start < time <= each.end]
+        outcome = left = lesson = experts.slots.outcome(time - last, inbound)
+        if met:
+            # With its appointment the packet needed no hold, and so a heartbeat teaches none.
+            opened_s = min(met).start - last
+            left = experts.slots.outcome(opened_s, inbound=False)
+            sure = any(each.chance > SURE_CHANCE for each in met)
+            if sure and opened_s > _LEAST_DOZE_SHARE * (time - last):
+                lesson = left
+        losses = experts.charge(outcome, left, costs)
         experts.contexts.learn(self._context, lesson, costs.patience)
-        self._polling.learn(time - hold_ends, waited=doubt_s > 0)
+        self._polling.learn(time - last - self._hold_s, waited=inbound and doubt_s > 0)
         self._cues.burst_ended(self._context[-1], last, self._cued)
-        # A cue that also foretold a regular sender's packet would only add windows that miss.
+        # A cue that also foretold a punctual sender's packet would only add windows that miss.
         if inbound and not self._senders.heard_after_silence(time, size, doubt_s):
-            self._cues.heard_after_silence(time, doubt_s, doubt_s > 0 and not met_chance)
+            self._cues.heard_after_silence(time, doubt_s, doubt_s > 0 and not met)
         if self.on_round:
-            weights, alpha = experts.weights.tolist(), experts.learner.alpha
-            self.on_round(time, experts.labels, losses.tolist(), weights, alpha)
-
-    def _doubt_s(self, time: float, hold_ends: float) -> float:
-        """How long a packet that was delivered then may have waited, under the plan in force."""
-        timer_s, dozed_at = self._experts.slots.timer_s, hold_ends
-        for start, end in self._plan.windows:
-            if start + FETCH_S < time:
-                dozed_at = max(dozed_at, end, start + timer_s)
-        longest_s = self._costs.polling_s
-        for start, end in self._plan.glances:
-            if start + FETCH_S < time < end:
-                longest_s = min(longest_s, timer_s / 2)
-        return min(max(time - dozed_at, 0), longest_s)
-
-    def _make_plan(self, now: float) -> None:
-        if not self._consulted:
-            self._consult()
-        experts, costs, last = self._experts, self._costs, self._last_packet
-        hold_s, windows, glances = self._shape
-        windows = [(last + start, last + end) for start, end in windows] if windows else []
-        glances = [(last + start, last + end) for start, end in glances] if glances else []
-        # A packet that is late may still be waiting for the next poll.
-        self._senders.pass_time(now - costs.polling_s)
-        ask_at = NEVER
-        if experts.keep_appointments:
-            regular, overdue_at = self._senders.bookings(costs)
-            ask_at = overdue_at + costs.polling_s + ROUNDING_S
-            windows += [each[:2] for each in regular + self._cued]
-            windows.sort()
-
-        if now < (until := last + hold_s):
-            reason = _holding(hold_s)
-        elif now < (until := max([end for _, end in windows + glances], default=now)):
-            reason = "waking only when a packet is expected"
-        else:
-            reason, until = "dozing: the link is silent", NEVER
-        self._plan = Plan(reason, hold_s, windows, self._polling.beacons, True, ask_at, glances)
-        self._planned_at, self._plan_lapses_at = now, min(until, ask_at)
+            alpha = experts.learner.alpha
+            self.on_round(time, experts.labels, losses.tolist(), experts.weights, alpha)
 
 
 @lru_cache(maxsize=256)
-def _holding(hold_s: float) -> str:
+def _reason(hold_s: float) -> str:
     return f"staying awake for {round(hold_s, 2):g} s after the last packet"
 
 
 def _in_words(regular: list[Appointment], cued: list[Appointment]) -> str | None:
     if periods := _sure_lags(regular):
         senders = "a regular sender" if len(periods) == 1 else "regular senders"
-        return f"waking {' and '.join(f'each {period} s' for period in periods)} for {senders}"
+        return f"waking {' and '.join(f'each {period:g} s' for period in periods)} for {senders}"
     if lags := _sure_lags(cued):
-        return f"waking for a packet that tends to follow this traffic after {lags[0]} s"
+        return f"waking for a packet that tends to follow this traffic after {lags[0]:g} s"
     return None
 
 
-def _sure_lags(appointments: list[Appointment]) -> list[str]:
-    lags_s = sorted(each.lag_s for each in appointments if each.chance > SURE_CHANCE)
-    return [f"{round(lag_s, 1 if lag_s < 10 else 0):g}" for lag_s in lags_s]
+def _sure_lags(appointments: list[Appointment]) -> list[float]:
+    lags_s = (each.lag_s for each in appointments if each.chance > SURE_CHANCE)
+    return sorted({round(lag_s, 1 if lag_s < 10 else 0) for lag_s in lags_s})

@@ -2,31 +2,23 @@
 
 from collections import OrderedDict
 from collections.abc import Callable
-from typing import Generic, TypeVar
+from typing import TypeVar
 
 Key = TypeVar("Key")
 Value = TypeVar("Value")
 
 
-class Recent(Generic[Key, Value]):
-    """Keeps the entries that were used last. `get` does not count as a use."""
+class Recent(OrderedDict[Key, Value]):
+    """Keeps the entries that were used last. Only `use` counts as a use."""
 
-    def __init__(self, limit: int) -> None:
+    def __init__(self, limit: int = 0) -> None:
         self._limit = limit
-        self._entries: OrderedDict[Key, Value] = OrderedDict()
-
-    def get(self, key: Key) -> Value | None:
-        return self._entries.get(key)
 
     def use(self, key: Key, make: Callable[[], Value]) -> Value:
-        entries = self._entries
-        if key in entries:
-            entries.move_to_end(key)
+        if key in self:
+            self.move_to_end(key)
         else:
-            if len(entries) == self._limit:
-                entries.popitem(last=False)
-            entries[key] = make()
-        return entries[key]
-
-    def clear(self) -> None:
-        self._entries.clear()
+            if len(self) == self._limit:
+                self.popitem(last=False)
+            self[key] = make()
+        return self[key]

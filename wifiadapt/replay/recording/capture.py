@@ -10,7 +10,7 @@ from pathlib import Path
 import numpy as np
 from dpkt.ethernet import ETH_TYPE_ARP
 
-from wifiadapt.radio.chatter import NUDGE_ETHERTYPE
+from wifiadapt.radio.chatter import FRAME_ETHERTYPE
 from wifiadapt.replay.recording.frames import LOOPBACK, UNSUPPORTED, Frame
 from wifiadapt.replay.recording.host import Survey
 from wifiadapt.replay.recording.pcap import read_frames
@@ -53,7 +53,7 @@ class Capture(Recording):
     def _own_packets(self, file: BufferedReader) -> Iterator[_Packet]:
         broadcasts, left_out, seen, looped = set(self._broadcasts), 0, False, False
         for stamp, number, frame in read_frames(file, self.notes):
-            if frame.ethertype == NUDGE_ETHERTYPE:
+            if frame.ethertype == FRAME_ETHERTYPE:
                 continue
             if (inbound := self._host.inbound(frame)) is None:
                 left_out += 1
@@ -78,7 +78,7 @@ def _first_frames(file: BufferedReader) -> list[Frame]:
     """The frames in which to look for the host. Loopback serves only if there are no others."""
     cut_off: list[str] = []
     frames = (
-        each for _, _, each in read_frames(file, cut_off) if each.ethertype != NUDGE_ETHERTYPE
+        each for _, _, each in read_frames(file, cut_off) if each.ethertype != FRAME_ETHERTYPE
     )
     first = list(islice(frames, SURVEY_PACKETS))
     real = (each for each in chain(first, frames) if each.interface not in (LOOPBACK, UNSUPPORTED))

@@ -11,7 +11,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from wifiadapt.radio.chatter import SHORTEST_SAMPLE_S, is_traffic
-from wifiadapt.radio.hardware import HARDWARE_NAMES, USUAL_TIMER_S
+from wifiadapt.radio.drivers import HARDWARE_NAMES
+from wifiadapt.radio.hardware import USUAL_TIMER_S
 from wifiadapt.replay.recording import cells
 from wifiadapt.replay.recording.source import RecordingError
 from wifiadapt.replay.recording.stream import Packets, Recording
