@@ -50,12 +50,12 @@ def sll2(packet_type, source, packet, device=1, index=3):
 
 
 def pcap(packets, link_type=1, order="<", nano=False, snap=65535):
-    """`packets` are pairs of a time and a frame."""
+    """`packets` are pairs of a time and the bytes on the wire."""
     magic, ticks = (0xA1B23C4D, 10**9) if nano else (0xA1B2C3D4, 10**6)
     return struct.pack(f"{order}IHHiIII", magic, 2, 4, 0, 0, snap, link_type) + b"".join(
-        struct.pack(f"{order}4I", *divmod(round(at * ticks), ticks), len(frame[:snap]), len(frame))
-        + frame[:snap]
-        for at, frame in packets
+        struct.pack(f"{order}4I", *divmod(round(at * ticks), ticks), len(data[:snap]), len(data))
+        + data[:snap]
+        for at, data in packets
     )
 
 
@@ -71,10 +71,10 @@ def pcapng(packets, interfaces=(("wlan0", 1, 6),), order="<", snap=65535):
     for name, link_type, resolution in interfaces:
         options = struct.pack(f"{order}HH8sHHB7x", 2, 8, name.encode(), 9, 1, resolution)
         blocks.append(block(1, struct.pack(f"{order}HHI", link_type, 0, snap) + options, order))
-    for at, frame, *rest in packets:
+    for at, data, *rest in packets:
         index = rest[0] if rest else 0
         resolution = interfaces[index][2]
         ticks = round(at * (2 ** (resolution - 128) if resolution > 127 else 10**resolution))
-        fields = (index, *divmod(ticks, 2**32), len(frame[:snap]), len(frame))
-        blocks.append(block(6, struct.pack(f"{order}5I", *fields) + frame[:snap], order))
+        fields = (index, *divmod(ticks, 2**32), len(data[:snap]), len(data))
+        blocks.append(block(6, struct.pack(f"{order}5I", *fields) + data[:snap], order))
     return b"".join(blocks)

@@ -37,8 +37,8 @@ FROM_PEER = ethernet(PEER_MAC, ROUTER_MAC, udp(PEER, SERVER))
 LOOPED = udp("127.0.0.1", "127.0.0.1")
 
 
-def timed(*frames):
-    return [(START + index / 4, frame) for index, frame in enumerate(frames)]
+def timed(*packets):
+    return [(START + index / 4, packet) for index, packet in enumerate(packets)]
 
 
 def cooked(wrap):
@@ -167,10 +167,10 @@ OTHER_LINKS = {
 
 
 @pytest.mark.parametrize("host", [None, HOST])
-@pytest.mark.parametrize(("link_type", "frame"), OTHER_LINKS.values(), ids=OTHER_LINKS)
-def test_a_link_that_is_no_network_is_left_out(tmp_path, monkeypatch, link_type, frame, host):
+@pytest.mark.parametrize(("link_type", "packet"), OTHER_LINKS.values(), ids=OTHER_LINKS)
+def test_a_link_that_is_no_network_is_left_out(tmp_path, monkeypatch, link_type, packet, host):
     monkeypatch.setattr(capture, "SURVEY_PACKETS", 4)
-    content = pcapng([(START, frame, 1)] * 5 + WIRED, [("en0", 1, 6), ("other", link_type, 6)])
+    content = pcapng([(START, packet, 1)] * 5 + WIRED, [("en0", 1, 6), ("other", link_type, 6)])
     recording, packets = read(tmp_path, content, host)
     assert packets == read(tmp_path, pcap(WIRED))[1]
     assert recording.notes[1:] == ["Packets left out, as other hosts' or interfaces': 5."]
@@ -190,13 +190,13 @@ def test_a_host_whose_container_talks_to_a_server_is_found(tmp_path):
 
 
 @pytest.mark.parametrize("host", [None, HOST])
-@pytest.mark.parametrize("frame", [CHATTER, ethernet(PEER_MAC, HOST_MAC, MDNS)])
-def test_chatter_alone_is_read_with_a_note(tmp_path, frame, host):
-    if host and frame != CHATTER:
+@pytest.mark.parametrize("packet", [CHATTER, ethernet(PEER_MAC, HOST_MAC, MDNS)])
+def test_chatter_alone_is_read_with_a_note(tmp_path, packet, host):
+    if host and packet != CHATTER:
         host = HOST_MAC.hex(":")
-    recording, packets = read(tmp_path, pcap(timed(frame, frame)), host)
+    recording, packets = read(tmp_path, pcap(timed(packet, packet)), host)
     assert (packets.inbound, packets.unicast) == ([True] * 2, [False] * 2)
-    assert "group frames are not scored" in recording.notes[1]
+    assert "group packets are not scored" in recording.notes[1]
 
 
 def test_an_address_that_is_first_used_late_is_no_broadcast(tmp_path, monkeypatch):

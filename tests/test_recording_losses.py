@@ -179,4 +179,4 @@ def stream_as_counters(times):
 )
 def test_a_multicast_stream_gets_a_note_and_chatter_does_not(tmp_path, make, per_s, count, noted):
     notes = notes_on(tmp_path, make([1 + index / per_s for index in range(count)]))
-    assert ["group frames are not scored" in note for note in notes] == [True] * noted
+    assert ["group packets are not scored" in note for note in notes] == [True] * noted

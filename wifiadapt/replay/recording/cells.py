@@ -1,4 +1,4 @@
-"""What one cell of a CSV file may hold, as a program or a spreadsheet writes it.
+"""What one cell of a CSV file may contain, as a program or a spreadsheet writes it.
 
 Each parser takes stripped text. Its ValueError completes the sentence "rx_bytes is 'x', ...".
 """

@@ -20,15 +20,15 @@ from wifiadapt.replay.recording.timeline import Timeline
 
 # No Wi-Fi link carries 10 Gbit/s: a counter that rises faster was replaced by another.
 FASTEST_BYTES_PER_S = 1.25e9
-# A fall is a wrap only if 2 Gbit/s could have brought the counter round.
+# A counter that falls has wrapped only if 2 Gbit/s could have carried it past its maximum.
 WRAP_BYTES_PER_S = 2.5e8
-# Ten samples a second, with room for jitter.
+# The longest sample that needs no note: ten a second, with room for jitter.
 FINE_S = 0.15
 # The longest driver timer is 2 s. Longer samples cannot show whether any radio would have dozed.
 COARSEST_S = 2.5
 # A logger may leave out silent rows, so a recording is coarse only if nearly all of it is.
 NEARLY_ALL = 0.9
-# More resets than both of these are no resets: the columns hold something else.
+# With more resets than this number and this share, the columns are not one interface's counters.
 MOST_RESETS, MOST_RESET_SHARE = 5, 0.02
 
 
@@ -48,7 +48,7 @@ _LINK_COLUMNS = (
     Column("hardware", "O", cells.word({name: name for name in HARDWARE_NAMES} | {"": None}), True),
     Column("dtim", "O", lambda text: cells.count(text, 1, 255) if text else None, optional=True),
 )
-# Each is given if the tally of its name is not zero.
+# A note is given if the tally under its key is not zero.
 _NOTES = {
     "resets": "The counters were reset {resets}, first at line {line}. "
     "A sample that spans a reset counts as silent.",
@@ -57,7 +57,7 @@ _NOTES = {
     "coarse": f"Rows are over {COARSEST_S} s apart {{coarse}}. "
     "Traffic in such a pause counts as arriving at its end.",
     "cast_unknown": "Byte counters cannot tell broadcast from unicast, so light reception with "
-    "nothing sent counts as broadcast. Such group frames are not scored.",
+    "nothing sent counts as broadcast. Such group packets are not scored.",
     "order_unknown": "Counters do not show who spoke first in a sample, so received bytes count "
     "as first. That can overstate waiting.",
 }
@@ -79,7 +79,7 @@ class CounterRecording(Recording):
         busy_s = np.array([-math.inf])
         with Table(file) as table:
             for rows, unterminated in table.blocks(_COLUMNS, self.notes):
-                # A number that has lost its last digits shows as a fall.
+                # A counter that was cut off in mid-number is smaller than in the row before.
                 if unterminated and previous and any(rows[n] < previous[n] for n in _COUNTS):
                     self.notes.append(CUT_OFF.format(rows["line"][0]))
                     continue
@@ -124,10 +124,10 @@ def _packets(rows: Rows, tally: Counter[str]) -> Packets:
     seconds = np.diff(rows["time_s"])
     sizes, reset = _growth(np.column_stack([rows["rx_bytes"], rows["tx_bytes"]]), seconds)
     counted = np.diff(np.column_stack([rows["rx_unicast"], rows["tx_unicast"]]), axis=0)
-    known = counted >= 0  # not where a cell is empty, or the count started again
+    known = counted >= 0  # false where a cell is empty, or the count started again
     guessed = is_traffic(sizes[:, 0], sizes[:, 1], seconds)
     unicast = np.where(known, counted > 0, guessed[:, None])
-    # The socket can count a packet one sample before the interface counts its bytes.
+    # `record` can count a unicast packet one sample before the interface counts its bytes.
     happened = ((sizes > 0) | (counted > 0)) & ~reset[:, None]
     first = rows["first"][1:]
     order_unknown = happened[:, 0] & happened[:, 1] & (first == _UNKNOWN)

@@ -7,7 +7,7 @@ from dpkt import arp, ethernet, ip, ip6, pcap, sll, sll2
 
 from wifiadapt.replay.recording.source import RecordingError
 
-# Enough for the headers up to the ports. It also bounds the work on a deeply nested packet.
+# Enough for the headers up to the ports. Reading no more bounds the work on a nested packet.
 HEADER_BYTES = 160
 # From linux/if_packet.h and linux/if_arp.h.
 PACKET_BROADCAST, PACKET_MULTICAST, PACKET_OTHERHOST, PACKET_OUTGOING = 1, 2, 3, 4
@@ -22,13 +22,17 @@ _BSD_LOOPBACK = (0, 108)
 _UNROUTED = {first - hops for first in (1, 32, 64, 128, 255) for hops in (0, 1)}
 
 
-class Frame:
-    """`source` and `target` are MAC addresses, or IP addresses where the link has no others."""
+class Headers:
+    """What a captured packet's headers say.
+
+    `source` and `target` are MAC addresses, or IP addresses on a link that has no MAC addresses.
+    """
 
     source = target = source_ip = target_ip = b""
-    packet_type: int | None = None  # the kernel's verdict, in a cooked capture
+    packet_type: int | None = None  # in a cooked capture, the kernel's PACKET_* value
     ethertype = 0
-    bare = routed = False  # it is a link header and no more; it has come from beyond a router
+    # A bare packet is a link header and no more. A routed one has come from beyond a router.
+    bare = routed = False
 
     def __init__(self, interface: str, link_type: int, size: int, data: bytes) -> None:
         self.interface, self.link_type, self.size = interface, link_type, size
@@ -45,10 +49,10 @@ class Frame:
             ends = (packet.spa, 0), (packet.tpa, 0)
         else:
             protocol, ends = 0, ((self.source, 0), (self.target, 0))
-        # The same number in both directions. A checksum needs no table of the flows seen.
+        # Sorting the ends gives both directions one flow. A checksum needs no table of flows.
         self.flow = zlib.crc32(repr((protocol, *sorted(ends))).encode())
         self.ip_group = self.target_ip >= (b"\xe0" if len(self.target_ip) == 4 else b"\xff")
-        # Whether every host on the link receives it.
+        # A group packet is one that every host on the link receives.
         self.group = self.ip_group or self.packet_type in (PACKET_BROADCAST, PACKET_MULTICAST)
         if len(self.target) == 6:
             self.group = bool(self.target[0] & 1)
@@ -69,7 +73,7 @@ class Frame:
             # Version 1 has no interface index, so only the kind of device tells interfaces apart.
             name = f"device type {link.hrd}" if cooked is sll.SLL else f"index {link.intindex}"
             self.interface = LOOPBACK if link.hrd == ARPHRD_LOOPBACK else name
-            # As Ethernet, so that dpkt looks inside a VLAN tag.
+            # The payload is given an Ethernet header, so that dpkt looks inside a VLAN tag.
             data = link.ethtype.to_bytes(14) + data[cooked.__hdr_len__ :]
             return getattr(_parse(ethernet.Ethernet, data), "data", None)
         if self.link_type in _BSD_LOOPBACK:
@@ -84,7 +88,7 @@ class Frame:
 
 
 def _parse(protocol: Any, data: bytes) -> Any:
-    """None for a malformed packet, which used the radio all the same."""
+    """The decoded packet, or None if malformed. That is no error: it still used the radio."""
     try:
         return protocol(data)
     except Exception:  # besides its own errors, dpkt lets IndexError and AttributeError out

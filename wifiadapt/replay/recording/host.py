@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from dpkt.pcap import DLT_LINUX_SLL
 
-from wifiadapt.replay.recording.frames import PACKET_OTHERHOST, PACKET_OUTGOING, Frame
+from wifiadapt.replay.recording.frames import PACKET_OTHERHOST, PACKET_OUTGOING, Headers
 from wifiadapt.replay.recording.source import RecordingError, quoted
 
 # A host that is found unaided takes part in at least this share of the unicast packets.
@@ -23,45 +23,48 @@ class Host(NamedTuple):
     addresses: set[bytes]
     marked: bool = False  # the kernel has marked each packet's direction
 
-    def inbound(self, frame: Frame) -> bool | None:
-        """Whether the host received the frame or sent it. None if it did neither."""
-        if self.interface not in (None, frame.interface):
+    def inbound(self, packet: Headers) -> bool | None:
+        """Whether the host received the packet or sent it. None if it did neither."""
+        if self.interface not in (None, packet.interface):
             return None
         # What a bridge passes on to the hosts behind it is marked as another host's.
-        if self.marked and frame.packet_type != PACKET_OTHERHOST:
-            return frame.packet_type != PACKET_OUTGOING
-        if frame.target in self.addresses or frame.target_ip in self.addresses:
+        if self.marked and packet.packet_type != PACKET_OTHERHOST:
+            return packet.packet_type != PACKET_OUTGOING
+        if packet.target in self.addresses or packet.target_ip in self.addresses:
             return True
-        if frame.source in self.addresses or frame.source_ip in self.addresses:
+        if packet.source in self.addresses or packet.source_ip in self.addresses:
             return False
-        return True if frame.group and frame.packet_type != PACKET_OUTGOING else None
+        return True if packet.group and packet.packet_type != PACKET_OUTGOING else None
 
 
 class Survey:
-    """The interfaces and stations in the first frames of a capture."""
+    """The interfaces and stations in the first packets of a capture."""
 
-    def __init__(self, frames: list[Frame]) -> None:
-        self._examples = {frame.interface: frame for frame in frames}
-        self._unicast = Counter(len(frame.target) for frame in frames if not frame.group)
-        self._packets: Counter[_Station] = Counter()  # unicast, to or from it
-        self._routed: Counter[_Station] = Counter()  # above 0 for a router, or a host beyond one
+    def __init__(self, packets: list[Headers]) -> None:
+        self._examples = {packet.interface: packet for packet in packets}
+        self._unicast = Counter(len(packet.target) for packet in packets if not packet.group)
+        self._packets: Counter[_Station] = Counter()  # unicast packets to or from each station
+        # Routed less unrouted packets from each station: above 0 for a router or a host beyond it.
+        self._routed: Counter[_Station] = Counter()
         self._ips: defaultdict[_Station, Counter[bytes]] = defaultdict(Counter)
-        for frame in frames:
-            if frame.packet_type != PACKET_OUTGOING and not frame.target:
+        for packet in packets:
+            if packet.packet_type != PACKET_OUTGOING and not packet.target:
                 continue
-            sender, receiver = (frame.interface, frame.source), (frame.interface, frame.target)
-            self._ips[sender][frame.source_ip] += any(frame.source_ip)
-            # Chatter that an access point has addressed to a client shows only the client.
-            self._packets[sender] += not (frame.group or frame.ip_group)
-            if frame.source_ip and not frame.group:
-                self._routed[sender] += 1 if frame.routed else -1
-            if not frame.group and frame.target not in (b"", frame.source):
-                self._ips[receiver][frame.target_ip] += any(frame.target_ip) and not frame.ip_group
+            sender, receiver = (packet.interface, packet.source), (packet.interface, packet.target)
+            self._ips[sender][packet.source_ip] += any(packet.source_ip)
+            # Multicast that an access point has made unicast counts for its receiver alone.
+            self._packets[sender] += not (packet.group or packet.ip_group)
+            if packet.source_ip and not packet.group:
+                self._routed[sender] += 1 if packet.routed else -1
+            if not packet.group and packet.target not in (b"", packet.source):
+                self._ips[receiver][packet.target_ip] += (
+                    any(packet.target_ip) and not packet.ip_group
+                )
                 self._packets[receiver] += 1
         self._stations = sorted(self._packets, key=self._rank)
 
     def named(self, name: str) -> Host:
-        """The host with these addresses, and with its others where the link ties them together."""
+        """The host that `--host` names, with the other addresses that its interface uses."""
         addresses = {_parse_address(part.strip()) for part in name.split(",")}
         label = ", ".join(map(_spell, sorted(addresses)))
         owners = [one for one in self._stations if addresses & {one[1], *+self._ips[one]}]
@@ -101,7 +104,8 @@ class Survey:
         cooked = self._examples[interface].packet_type is not None
         marked = cooked and not self._is_mixed(interface)
         for one in self._stations if marked else owners:
-            if one[0] == interface and cooked:  # which does not show a receiver's MAC address
+            # A cooked capture does not show a receiver's MAC address, so IP addresses are used.
+            if one[0] == interface and cooked:
                 addresses |= set(+self._ips[one])
             elif one[0] == interface and self._routed[one] <= 0:
                 addresses.add(one[1])

@@ -11,7 +11,7 @@ from typing import Any, Literal
 
 from dpkt import UnpackError, pcap, pcapng
 
-from wifiadapt.replay.recording.frames import Frame
+from wifiadapt.replay.recording.frames import Headers
 from wifiadapt.replay.recording.source import RecordingError
 
 LARGEST_RECORD = 16 << 20
@@ -25,14 +25,14 @@ _BLOCKS = {
 _ByteOrder = Literal["big", "little"]
 
 
-def read_frames(file: BufferedReader, notes: list[str]) -> Iterator[tuple[float, int, Frame]]:
-    """Each frame with its time and its number: from 1, as Wireshark counts."""
+def read_packets(file: BufferedReader, notes: list[str]) -> Iterator[tuple[float, int, Headers]]:
+    """Each packet with its time and its number: from 1, as Wireshark counts."""
     magic, number = int.from_bytes(file.peek(4)[:4]), 1
     try:
-        for stamp, frame in _pcapng(file) if magic == pcapng.PCAPNG_BT_SHB else _pcap(file, magic):
-            if not frame.size:
+        for stamp, packet in _pcapng(file) if magic == pcapng.PCAPNG_BT_SHB else _pcap(file, magic):
+            if not packet.size:
                 raise ValueError("its length is 0")
-            yield stamp, number, frame
+            yield stamp, number, packet
             number += 1
     except EOFError:
         notes.append(f"The file is cut off after packet {number - 1}. The rest was dropped.")
@@ -44,20 +44,20 @@ def read_frames(file: BufferedReader, notes: list[str]) -> Iterator[tuple[float,
         ) from None
 
 
-def _pcap(file: BufferedReader, magic: int) -> Iterator[tuple[float, Frame]]:
+def _pcap(file: BufferedReader, magic: int) -> Iterator[tuple[float, Headers]]:
     is_big = magic in (pcap.TCPDUMP_MAGIC, pcap.TCPDUMP_MAGIC_NANO, pcap.MODPCAP_MAGIC)
     file_header = pcap.FileHdr if is_big else pcap.LEFileHdr
-    # The upper half of the link type field describes the frame check sequence.
+    # The upper half of the link type field describes the link's checksum.
     link_type = file_header(_read(file, file_header.__hdr_len__)).linktype & 0xFFFF
     ticks_per_s = 10**9 if magic in (pcap.TCPDUMP_MAGIC_NANO, pcap.PMUDPCT_MAGIC_NANO) else 10**6
     record_header = pcap.MAGIC_TO_PKT_HDR[magic]
     while start := file.read(1):
         header = record_header(start + _read(file, record_header.__hdr_len__ - 1))
         stamp = (header.tv_sec * ticks_per_s + header.tv_usec) / ticks_per_s
-        yield stamp, Frame("0", link_type, header.len, _read(file, header.caplen))
+        yield stamp, Headers("0", link_type, header.len, _read(file, header.caplen))
 
 
-def _pcapng(file: BufferedReader) -> Iterator[tuple[float, Frame]]:
+def _pcapng(file: BufferedReader) -> Iterator[tuple[float, Headers]]:
     order: _ByteOrder = "big"
     interfaces: list[tuple[str, int, int, int]] = []
     while start := file.read(1):
@@ -79,7 +79,7 @@ def _pcapng(file: BufferedReader) -> Iterator[tuple[float, Frame]]:
         elif block.iface_id < len(interfaces):
             name, link_type, ticks_per_s, offset_s = interfaces[block.iface_id]
             stamp = offset_s + (block.ts_high << 32 | block.ts_low) / ticks_per_s
-            yield stamp, Frame(name, link_type, block.pkt_len, block.pkt_data)
+            yield stamp, Headers(name, link_type, block.pkt_len, block.pkt_data)
         else:
             raise ValueError(f"interface {block.iface_id} is not described")
 

@@ -12,10 +12,10 @@ from numpy.typing import NDArray
 from wifiadapt.replay.recording.source import opened
 from wifiadapt.replay.recording.timeline import Timeline
 
-# Group frames in every quarter of a second, for 15 s, are a stream that someone wants.
+# Group packets in every quarter of a second, for 15 s, are a multicast stream and not chatter.
 SLOT_S, STREAM_SLOTS = 0.25, 60
 GROUP_NOTE = (
-    "Much of this traffic is multicast or broadcast. Such group frames are not scored, and a "
+    "Much of this traffic is multicast or broadcast. Such group packets are not scored, and a "
     "dozing radio gets them late or never. If they matter, use `wifiadaptctl mode awake`."
 )
 
@@ -50,7 +50,7 @@ class Recording(ABC):
     dtim: int | None = None
     end_s = progress = 0.0
     rx_bytes = tx_bytes = 0
-    _entry = "line"  # what a message counts
+    _entry = "line"  # a message points to "line 7" or "packet 7"
 
     def __init__(self, path: Path) -> None:
         self.path = path

@@ -24,7 +24,7 @@ _FORMS = (
     "a counter recording has the columns time_s,rx_bytes,tx_bytes "
     "and a packet trace has time_s,direction,bytes"
 )
-# What a file with no header of ours is, by its first bytes.
+# Why a file has no usable header. The first pattern that matches its first bytes gives the message.
 _MISTAKES = {
     rb"\A\Z": "the file is empty; record again",
     rb"\A(\xff\xfe|\xfe\xff|\0?(\w\0){4})": "this is UTF-16 text; save it as CSV UTF-8",
@@ -44,7 +44,7 @@ class Column(NamedTuple):
     dtype: str
     parse: Callable[[str], object]
     optional: bool = False  # where the column is missing, every cell reads as empty
-    numeric: bool = False  # plain cells mean the same to numpy as to `parse`
+    numeric: bool = False  # numpy's fast parser may stand in for `parse`
 
 
 TIME = Column("time_s", "f8", cells.seconds, numeric=True)
@@ -108,7 +108,7 @@ class Table(io.TextIOWrapper):
         return [cell.strip() for cell in row]
 
     def _plain(self, lines: list[str], number: int, present: dict[int, Column]) -> Rows | None:
-        """Rows as a program writes them, at numpy's speed."""
+        """Parse well-formed lines at numpy's speed. None if any line needs a closer look."""
         # Unused columns are read too, so that a row with too many cells is noticed.
         dtype = [
             (present[at].name, present[at].dtype) if at in present else (f"unused {at}", "U1")
@@ -132,11 +132,11 @@ class Table(io.TextIOWrapper):
         return columns | {"line": np.arange(number, number + len(lines), dtype=np.int64)}
 
     def _spelled(self, lines: list[str], number: int, present: dict[int, Column]) -> Rows:
-        """Rows that are unusual or wrong. Going cell by cell is ten times slower, and finds it."""
+        """Parse cell by cell: ten times slower, but it reads any spelling and names a bad cell."""
         parsed = [
             (*self._parse_row(row, at, present), at)
             for at, row in enumerate(map(self._split, lines), number)
-            # A spreadsheet's #VALUE! is no remark: other cells stand beside it.
+            # Skip empty rows and # remarks, but not a spreadsheet's #VALUE! beside other cells.
             if any(row[1:]) or (row and row[0] and not row[0].startswith("#"))
         ]
         dtype = [*((column.name, column.dtype) for column in present.values()), ("line", "i8")]
@@ -154,7 +154,7 @@ class Table(io.TextIOWrapper):
                 if text.lower() == column.name:
                     cause = "a second header starts here; give each recording its own file"
                 raise RecordingError(f"line {number}: {cause}") from None
-        # Empty cells may be left off the end of a row, but a number there may have been cut.
+        # A row may leave off empty cells, but a short row that ends in a number may have been cut.
         last = present.get(len(row) - 1)
         if any(row[len(self.names) :]) or (any(self.names[len(row) :]) and last and last.numeric):
             raise RecordingError(
@@ -164,7 +164,7 @@ class Table(io.TextIOWrapper):
         return values
 
     def _is_cut(self, line: str, present: dict[int, Column]) -> bool:
-        """A line with no end is either whole, as some editors save it, or was cut by a kill."""
+        """Whether a last line with no line end was cut off. Some editors save a whole one so."""
         try:
             self._spelled([line], 0, present)
         except RecordingError:

@@ -1,4 +1,4 @@
-"""Turn a file's timestamps into seconds from its start, and say what they have lost."""
+"""Turn a file's timestamps into seconds from its start, and report gaps and rounding."""
 
 import math
 from collections.abc import Iterator
@@ -13,13 +13,13 @@ LONGEST_S = 366 * 86_400
 # Seconds since 1970 are good to a quarter of a microsecond in a float. Rounding that error away
 # makes a recording score the same wherever its clock started.
 DECIMALS = 6
-# A gap is suspect from the longer of these, or from the shorter if it is a tenth of the recording.
+# A gap gets a note from LONG_GAP_S, or from GAP_S if it is also a tenth of the recording.
 GAP_S, LONG_GAP_S = 600, 3600
-FEW_ENTRIES = 10  # fewer show no pattern
-# Rounded times are multiples of one tick, and this share of them repeat. Digits can be lost part
-# of the way through a file, so about a thousand entries are judged at a time.
+FEW_ENTRIES = 10  # fewer entries say nothing of what gaps or rounding are usual
+# Times count as rounded if all are multiples of one tick and the share REPEATS of them repeat.
+# Digits can be lost part of the way through a file, so STRETCH entries are judged at a time.
 REPEATS, STRETCH = 0.1, 1000
-# Beside a radio's 100 ms timer, the first tick blurs the figures and the second can reverse them.
+# Beside a radio's 100 ms timer, rounding to 0.01 s blurs the figures, and 0.5 s can reverse them.
 ROUGH_TICK_S, USELESS_TICK_S = 0.01, 0.5
 
 _TOO_LATE = "time {:.15g} is not within 366 days of the start; give seconds, or remove this entry"
@@ -45,7 +45,8 @@ class Timeline:
             self._origin = self._last_stamp = stamps[0]
         with np.errstate(over="ignore", invalid="ignore"):
             steps = np.diff(stamps, prepend=self._last_stamp)
-            # A Pi starts in 1970 and then learns the date. A first or last entry alone is damage.
+            # A Pi starts in 1970, and its clock leaps when it learns the date. A leap that sets
+            # apart only the first or the last entry is more likely damage, and is refused.
             leaps = (steps > LONGEST_S) & (steps < 2**32)
             leaps[: max(2 - self._count, 0)] = False
             leapt = self._leapt_s + np.cumsum(np.where(leaps, steps, 0))
