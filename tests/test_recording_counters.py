@@ -59,6 +59,28 @@ def test_bytes_alone_are_judged_by_the_chatter_rule(tmp_path, empty_columns):
     assert "who spoke first" in recording.notes[1]
 
 
+@pytest.mark.parametrize(
+    "header",
+    [
+        "timestamp,rx_bytes,tx_bytes",
+        "time,bytes_recv,bytes_sent",
+        "Time (s),RX-Bytes,TX [bytes]",
+        "uptime,ifHCInOctets,ifHCOutOctets",
+        "Time,14:26\nts,rx_bytes,tx_bytes",
+    ],
+)
+def test_a_loggers_header_is_read(tmp_path, header):
+    text = counters((0, 0), (300, 0), (400, 50))
+    ours, expected = read(tmp_path, text)
+    theirs, packets = read(tmp_path, text.replace("time_s,rx_bytes,tx_bytes", header))
+    assert (packets, theirs.notes) == (expected, ours.notes)
+
+
+def test_our_name_for_a_column_is_preferred_to_a_loggers(tmp_path):
+    _, packets = read(tmp_path, "timestamp,time_s,rx_bytes,tx_bytes\n7,0,0,0\n9,0.1,5,0\n")
+    assert packets.time_s == [0.1]
+
+
 def test_the_chatter_rule_is_the_same_for_numbers_and_arrays():
     samples = [(6400, 0, 0.1), (6401, 0, 0.1), (6400, 0, 0.0), (6401, 0, 1.0), (0, 1, 1.0)]
     expected = [False, True, False, False, True]

@@ -35,6 +35,8 @@ def test_cast_and_flow_are_optional(tmp_path):
 def test_a_flow_may_be_any_label(tmp_path):
     _, packets = read(tmp_path, HEADER + "0,tx,9,,ssh\n1,rx,9,,dns\n2,rx,9,,ssh\n")
     assert packets.flow[0] == packets.flow[2] != packets.flow[1]
+    _, packets = read(tmp_path, HEADER + f"0,tx,9,,7\n1,rx,9,,{'9' * 30}\n")
+    assert packets.flow[0] == 7 != packets.flow[1]
 
 
 def test_a_wall_clock_gives_the_same_times(tmp_path):
@@ -86,7 +88,7 @@ def test_a_last_number_that_may_be_cut_gets_a_note(tmp_path):
         ("1e9,rx,60,unicast,0", "time 1000000000 is not within 366 days"),
         ("1e308,rx,60,unicast,0", "not within 366 days"),
         ("nan,rx,60,unicast,0", "time_s is 'nan'"),
-        ("1e999,rx,60,unicast,0", "too large"),
+        ("1e999,rx,60,unicast,0", "time inf is not within 366 days"),
         ("#VALUE!,rx,60,unicast,0", "time_s is '#VALUE!'"),
         ("2000,in,60,unicast,0", "direction is 'in', but must be rx or tx"),
         ("2000,rx,-60,unicast,0", "bytes is '-60'"),
@@ -121,7 +123,11 @@ def test_a_bad_row_is_named(tmp_path, monkeypatch, row, cause, block):
         (TRACE.encode("utf-16"), "UTF-16 text; save it as CSV UTF-8"),
         (TRACE.encode("utf-16-be"), "UTF-16 text"),
         (TRACE.encode("utf-16-le"), "UTF-16 text"),
-        ("timestamp,rx_bytes,tx_bytes\n0,0,0\n", "lacks the column time_s.*Rename"),
+        ("time_ms,rx_bytes,tx_bytes\n0,0,0\n", "lacks the column time_s.*Rename"),
+        ("time_s,in,out\n0,0,0\n", "lacks .* one of bytes"),
+        ("time,uptime,rx_bytes,tx_bytes\n0,0,0,0\n", "repeats the column time_s"),
+        ("ts,rx_bytes,tx_bytes\n0,0,0\n" * 2, "line 3: a second header"),
+        ("ts,iface,rx_bytes,tx_bytes\n0,lo,0,0\n0,wlan0,0,0\n", "several interfaces"),
         (TRACE.replace("time_s", "when"), "lacks the column time_s"),
         ('"No.","Time","Source","Length"\n"1","0.0","::1","74"\n', "Wireshark's .* pcapng"),
         (

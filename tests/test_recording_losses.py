@@ -125,6 +125,57 @@ def test_other_dates_are_refused_with_an_example(tmp_path, text):
         read(tmp_path, trace([text], str))
 
 
+def serial(spelling):
+    return lambda at: format(25_569 + at / 86_400, spelling)
+
+
+@each_csv
+@pytest.mark.parametrize("spelling", [".10f", ".5f", ".2f", ".0f"])
+@pytest.mark.parametrize(("count", "longest_s"), [(5, 0.2), (1200, 0.2), (200, 60)])
+def test_serial_dates_are_named(tmp_path, make, spelling, count, longest_s):
+    with pytest.raises(RecordingError, match="serial date"):
+        read(tmp_path, make(uneven(count, longest_s=longest_s), serial(spelling)))
+
+
+def test_days_of_serial_dates_are_named(tmp_path):
+    times = range(START, START + 2 * 86_400, 60)
+    with pytest.raises(RecordingError, match=r"serial dates.*multiply by 86400"):
+        read(tmp_path, counters(times, serial(".10f")))
+    (note,) = notes_on(tmp_path, trace(times, serial(".10f")))
+    assert "serial dates" in note
+
+
+@each_format
+@pytest.mark.parametrize("start", [25_569, 46_000, 73_050])
+def test_uptime_is_not_taken_for_serial_dates(tmp_path, make, start):
+    assert notes_on(tmp_path, make(uneven(200, start))) == []
+
+
+@pytest.mark.parametrize(
+    ("make", "start", "longest_s"),
+    [(counters, 46_000, 0.1), (captured, 46_000, 1e-4), (trace, 25_000, 1e-4), (trace, 74e3, 1e-4)],
+)
+def test_a_moment_of_uptime_is_not_taken_for_serial_dates(tmp_path, make, start, longest_s):
+    assert notes_on(tmp_path, make(uneven(10, start, longest_s))) == []
+
+
+def test_a_trace_that_may_be_serial_dates_or_uptime_is_read_with_a_note(tmp_path):
+    (note,) = notes_on(tmp_path, trace(uneven(10, 46_000)))
+    assert "serial dates" in note
+
+
+@each_csv
+def test_milliseconds_since_1970_are_refused(tmp_path, make):
+    with pytest.raises(RecordingError, match=r"line 2: .*not milliseconds"):
+        read(tmp_path, make([at * 1000 for at in uneven(20)]))
+
+
+@pytest.mark.parametrize(("start", "noted"), [(0, True), (START, False)])
+def test_a_trace_that_does_not_say_its_unit_gets_a_note(tmp_path, start, noted):
+    notes = notes_on(tmp_path, trace(uneven(20, start)).replace("time_s", "timestamp"))
+    assert ["taken to be seconds" in note for note in notes] == [True] * noted
+
+
 def stepped(seconds, start=START):
     return [at + seconds * (row >= 20) for row, at in enumerate(uneven(40, start))]
 

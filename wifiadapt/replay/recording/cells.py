@@ -3,7 +3,6 @@
 Each parser takes stripped text. Its ValueError completes the sentence "rx_bytes is 'x', ...".
 """
 
-import math
 import re
 from collections.abc import Callable, Mapping
 from datetime import UTC, datetime
@@ -24,10 +23,7 @@ def seconds(text: str) -> float:
             raise ValueError("but must be seconds, or a date like 2026-01-03T14:26:40.25") from None
         # Not local time, so that a file reads the same on every machine.
         return (moment if moment.tzinfo else moment.replace(tzinfo=UTC)).timestamp()
-    value = float(_number(text))
-    if not math.isfinite(value):
-        raise ValueError("which is too large for a time in seconds")
-    return value
+    return float(_number(text))
 
 
 def count(text: str, least: int = 0, most: int = 2**64 - 1) -> int:

@@ -103,7 +103,7 @@ def _refuse_if_unusable(tally: Counter[str], seconds: float) -> None:
     if not seconds:
         raise RecordingError(
             "counters need rows at two different times; record for longer, "
-            "or use the original file if the times have lost digits"
+            "or use the original file if the times have lost digits or become serial dates"
         )
     if tally["resets"] > max(MOST_RESETS, MOST_RESET_SHARE * tally["samples"]):
         raise RecordingError(
@@ -158,8 +158,6 @@ def _bridged(packets: Packets, rows_s: NDArray[np.float64], busy_s: NDArray[np.f
     """
     starts, ends = rows_s[:-1], rows_s[1:]
     late = (ends - starts > USUAL_TIMER_S + 5e-7) & (ends - starts <= FINE_S)
-    if not late.any():
-        return packets
     middles = ((starts + ends) / 2)[late & np.isin(starts, busy_s) & np.isin(ends, busy_s)]
     places = packets.time_s.searchsorted(middles)
     fillers: tuple[Any, ...] = (middles, True, 0, True, 0, False)

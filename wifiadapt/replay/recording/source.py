@@ -1,7 +1,6 @@
 """A recording's file: its bytes, unpacked if need be, and how it is refused."""
 
 import bz2
-import gzip
 import io
 import lzma
 import stat
@@ -14,7 +13,17 @@ from typing import Any
 # Idle counters pack about 100 to 1. The limit keeps the work in proportion to the file.
 LARGEST_EXPANSION = 1000
 LONGEST_QUOTE = 40
-_PACKERS: dict[bytes, Any] = {b"\x1f\x8b\x08": gzip, b"BZh": bz2, b"\xfd7z": lzma, b"]\0\0": lzma}
+_READ_BYTES = 1 << 13
+# By a stream's first bytes: gzip, bzip2, xz, and xz's forerunner lzma.
+_UNPACKERS: dict[bytes, Callable[[], Any]] = {
+    b"\x1f\x8b\x08": lambda: zlib.decompressobj(16 + zlib.MAX_WBITS),
+    b"BZh": bz2.BZ2Decompressor,
+    b"\xfd7z": lzma.LZMADecompressor,
+    b"]\0\0": lzma.LZMADecompressor,
+}
+# Damage that hides the end of a stream looks just like a cut, so these messages name both.
+_CUT = "The compressed data is cut off or damaged, so the recording's end is missing."
+_CUT_AT_START = "its compressed data is cut off or damaged, and none can be unpacked; copy it again"
 
 
 class RecordingError(Exception):
@@ -37,30 +46,54 @@ def opened(path: Path, notes: list[str]) -> Iterator[tuple[io.BufferedReader, Ca
                 "save the recording as a CSV, pcap or pcapng file, and name that"
             )
         with path.open("rb") as file:
-            size, content = max(path.stat().st_size, 1), file
-            if packer := _PACKERS.get(file.peek(3)[:3]):
-                content = io.BufferedReader(_Unpacked(packer.open(file), size, notes))
-            yield content, lambda: min(file.tell() / size, 1.0)
+            size, magic = max(path.stat().st_size, 1), file.peek(3)[:3]
+            raw = _Unpacked(file, magic, size, notes) if magic in _UNPACKERS else None
+            try:
+                yield io.BufferedReader(raw) if raw else file, lambda: min(file.tell() / size, 1.0)
+            except RecordingError:
+                # Damage can unpack as nonsense long before a checksum shows it. Read on to the
+                # end, so that the damage is blamed and not the nonsense.
+                while raw and raw.read(_READ_BYTES):
+                    pass
+                raise
     except RecordingError as error:
-        raise RecordingError(f"{name}: {error}") from None
+        raise RecordingError(f"{name}: {error}" + f". {_CUT}" * (_CUT in notes)) from None
     except (OSError, zlib.error, lzma.LZMAError) as error:
         cause = getattr(error, "strerror", None) or "its compressed data is damaged; copy it again"
         raise RecordingError(f"{name}: cannot be read: {cause}") from error
 
 
 class _Unpacked(io.RawIOBase):
-    def __init__(self, stream: io.BufferedIOBase, packed_size: int, notes: list[str]) -> None:
-        self._stream, self._notes, self._room = stream, notes, LARGEST_EXPANSION * packed_size
+    """The content of every stream in a packed file.
+
+    `bz2.open` and `lzma.open` are not used: they take a later stream that is damaged for trailing
+    garbage, and end there without a word. `gzip.open` does the same if it has turned to zeros.
+    """
+
+    def __init__(self, file: io.BufferedReader, magic: bytes, size: int, notes: list[str]) -> None:
+        self._file, self._magic, self._size, self._notes = file, magic, size, notes
+        self._stream, self._unpacked = _UNPACKERS[magic](), 0
 
     def readable(self) -> bool:
         return True
 
     def readinto(self, buffer: Any) -> int:
-        if self._stream.tell() > self._room:
-            raise RecordingError(f"it is packed over {LARGEST_EXPANSION} to 1; unpack it first")
-        try:
-            return self._stream.readinto1(buffer)
-        except EOFError:
-            self._notes.append("The compressed data is cut off, so the recording's end is missing.")
-            self._stream = io.BytesIO()
-            return 0
+        # zlib hands back the input that it had no room to unpack. bz2 and lzma keep theirs.
+        packed = getattr(self._stream, "unconsumed_tail", b"")
+        while self._unpacked <= LARGEST_EXPANSION * self._size:
+            if self._stream.eof:
+                if not (packed := self._stream.unused_data + self._file.read(len(self._magic))):
+                    return 0
+                if not self._magic.startswith(packed[: len(self._magic)]):
+                    raise OSError("what follows a stream is not another stream")
+                self._stream = _UNPACKERS[self._magic]()
+            if content := self._stream.decompress(packed, len(buffer)):
+                buffer[: len(content)] = content
+                self._unpacked += len(content)
+                return len(content)
+            if not (self._stream.eof or (packed := self._file.read(_READ_BYTES))):
+                if not self._unpacked:
+                    raise RecordingError(_CUT_AT_START)
+                self._notes += [_CUT] * (_CUT not in self._notes)
+                return 0
+        raise RecordingError(f"it is packed over {LARGEST_EXPANSION} to 1; unpack it first")

@@ -20,6 +20,18 @@ BLOCK_CHARACTERS = 1 << 17
 DELIMITERS = ",;\t|"
 CUT_OFF = "Line {} is cut off and was dropped."
 
+# Loggers' names for our columns: psutil's, Telegraf's, node_exporter's, netstat's and SNMP's among
+# them. Names such as `in` or `download` are left out, as they do not say whose side or what unit.
+_OTHER_NAMES = {
+    "time_s": "time timestamp time_stamp ts datetime date_time epoch unix_time unixtime uptime "
+    "elapsed seconds time_sec time_seconds timestamp_s epoch_s uptime_s elapsed_s",
+    "rx_bytes": "rxbytes bytes_rx bytes_recv bytes_received received_bytes receive_bytes "
+    "node_network_receive_bytes_total ibytes ifinoctets ifhcinoctets",
+    "tx_bytes": "txbytes bytes_tx bytes_sent sent_bytes transmit_bytes "
+    "node_network_transmit_bytes_total obytes ifoutoctets ifhcoutoctets",
+    "interface": "iface ifname",
+}
+_OUR_NAME = {name: ours for ours, names in _OTHER_NAMES.items() for name in names.split()}
 _FORMS = (
     "a counter recording has the columns time_s,rx_bytes,tx_bytes "
     "and a packet trace has time_s,direction,bytes"
@@ -29,12 +41,14 @@ _MISTAKES = {
     rb"\A\Z": "the file is empty; record again",
     rb"\A(\xff\xfe|\xfe\xff|\0?(\w\0){4})": "this is UTF-16 text; save it as CSV UTF-8",
     # zip and xlsx, xls, zstd, lz4, 7-Zip, gzip twice, and tar.
-    rb"\A(PK\x03|\xd0\xcf|\(\xb5/|\x04\x22M|7z\xbc|\x1f\x8b|.{257}ustar)": "this is a spreadsheet, "
-    "an archive, or packed with other than gzip, bzip2 or xz; save it as CSV UTF-8, or unpack it",
+    rb"\A(PK\x03|\xd0\xcf|\(\xb5/|\x04\x22M|7z\xbc|\x1f\x8b\x08|.{257}ustar)": "this is a "
+    "spreadsheet, an archive, or packed with other than gzip, bzip2 or xz; "
+    "save it as CSV UTF-8, or unpack it",
     rb"No\.\W+Time\W+Source": "this is Wireshark's packet list, which does not show direction; "
     "save the capture itself, as pcapng, with File > Save As",
-    rb"(?i)\bbytes|_bytes": f"the header lacks the column time_s; {_FORMS}. Rename the columns",
-    rb"": "this is not pcap, pcapng or UTF-8 CSV with a header in its first "
+    rb"(?i)\bbytes|_bytes|\btime_s\b": "the header lacks the column time_s, or one of bytes; "
+    f"{_FORMS}. Rename the columns",
+    rb"": "this is damaged, or is not pcap, pcapng or UTF-8 CSV with a header in its first "
     f"{HEADER_WITHIN_LINES} lines; {_FORMS}",
 }
 
@@ -51,8 +65,14 @@ TIME = Column("time_s", "f8", cells.seconds, numeric=True)
 Rows = dict[str, NDArray[Any]]  # by column, with each row's number under "line"
 
 
+def _column_names(header: list[str]) -> list[str]:
+    """Our names for a header's cells. Beside `time_s`, a `timestamp` is just another column."""
+    names = ["_".join(re.findall(r"[^][()\s_-]+", cell.lower())) for cell in header]
+    return [name if _OUR_NAME.get(name) in names else _OUR_NAME.get(name, name) for name in names]
+
+
 class Table(io.TextIOWrapper):
-    """A CSV file whose header names a `time_s` column. Titles may stand above the header."""
+    """A CSV file whose header names a time and bytes. Titles may stand above the header."""
 
     def __init__(self, file: io.BufferedReader) -> None:
         head = file.peek(512)
@@ -61,8 +81,9 @@ class Table(io.TextIOWrapper):
         for self._header_line in range(1, HEADER_WITHIN_LINES + 1):
             line = self.readline(LONGEST_LINE + 1)
             for self._delimiter in DELIMITERS:
-                self.names = ["_".join(name.lower().split()) for name in self._split(line)]
-                if TIME.name in self.names and len(self.names) > 1:
+                self.names = _column_names(self._split(line))
+                if TIME.name in self.names and {"bytes", "rx_bytes", "tx_bytes"} & {*self.names}:
+                    self.time_renamed = TIME.name not in line.lower()
                     return
         self.close()
         causes = (cause for sign, cause in _MISTAKES.items() if re.search(sign, head, re.DOTALL))
@@ -76,7 +97,7 @@ class Table(io.TextIOWrapper):
             if found > 1 or not (found or column.optional):
                 raise RecordingError(
                     f"line {self._header_line}: the header {'repeats' if found else 'lacks'} "
-                    f"the column {column.name}; {_FORMS}"
+                    f"the column {column.name}, by this or a logger's name for it; {_FORMS}"
                 )
         present = {self.names.index(each.name): each for each in columns if each.name in self.names}
         absent = [each for each in columns if each.name not in self.names]
@@ -151,7 +172,7 @@ class Table(io.TextIOWrapper):
                 values.append(column.parse(text))
             except ValueError as error:
                 cause = f"{column.name} is {quoted(text) if text else 'empty'}, {error}"
-                if text.lower() == column.name:
+                if _column_names([text]) == [column.name]:
                     cause = "a second header starts here; give each recording its own file"
                 raise RecordingError(f"line {number}: {cause}") from None
         # A row may leave off empty cells, but a short row that ends in a number may have been cut.

@@ -21,8 +21,22 @@ FEW_ENTRIES = 10  # fewer entries say nothing of what gaps or rounding are usual
 REPEATS, STRETCH = 0.1, 1000
 # Beside a radio's 100 ms timer, rounding to 0.01 s blurs the figures, and 0.5 s can reverse them.
 ROUGH_TICK_S, USELESS_TICK_S = 0.01, 0.5
+# A spreadsheet's serial dates count days, and these are the years 1970 to 2099. Uptime in seconds
+# passes through the same numbers, so only the pace tells them apart: read as seconds, a day of
+# serial dates lasts 1 s, and entries a minute apart are under SERIAL_STEP_S apart.
+FIRST_SERIAL, LAST_SERIAL, SERIAL_STEP_S = 25_569, 73_051, 0.001
+SERIAL_WEEK_S = 7
+# A larger stamp is not in seconds. From 1970, this is the year 5138, or 1973 in milliseconds.
+LARGEST_STAMP_S = 1e11
 
-_TOO_LATE = "time {:.15g} is not within 366 days of the start; give seconds, or remove this entry"
+_SERIAL = (
+    "like a spreadsheet's serial dates, which count days and not seconds; "
+    "if so, subtract the first from each and multiply by 86400, or use the original file"
+)
+_TOO_LATE = (
+    "time {:.15g} is not within 366 days of the start, or is too large for seconds; "
+    "give seconds and not milliseconds, or remove this entry"
+)
 _BACKWARDS = (
     "time runs backwards by {:g} s; split the file here if the clock was set back, "
     "or else sort it (a capture with `reordercap`)"
@@ -51,7 +65,9 @@ class Timeline:
             leaps[: max(2 - self._count, 0)] = False
             leapt = self._leapt_s + np.cumsum(np.where(leaps, steps, 0))
             times: NDArray[np.float64] = np.round(stamps - leapt - self._origin, DECIMALS)
-        for at in np.flatnonzero((steps < -5e-7) | ~(times <= LONGEST_S)):
+        for at in np.flatnonzero(
+            (steps < -5e-7) | ~(times <= LONGEST_S) | (stamps > LARGEST_STAMP_S)
+        ):
             cause = _BACKWARDS.format(-steps[at]) if steps[at] < 0 else _TOO_LATE.format(stamps[at])
             raise RecordingError(f"{self._entry} {numbers[at]}: {cause}")
         if leaps.any() and not self._leap_note:
@@ -74,6 +90,13 @@ class Timeline:
 
     def conclude(self, sampled: bool) -> Iterator[str]:
         """The notes for a report. `sampled` entries are on a logger's grid by design."""
+        if self._entry == "line" and FIRST_SERIAL <= self._origin < LAST_SERIAL:
+            times = f"times start at {self._origin:.15g} and span only {self.end_s:g}, {_SERIAL}"
+            # No logger samples a thousand times a second, but a download's packets do come so fast.
+            if self.end_s < SERIAL_STEP_S * (self._count - 1) and (sampled or self.end_s < 1):
+                raise RecordingError(f"the {times}")
+            if not sampled and self.end_s < SERIAL_WEEK_S:
+                yield f"The {times}."
         self._judge_rounding()
         if self._lone_leap:
             raise RecordingError(self._lone_leap)
@@ -99,6 +122,6 @@ class Timeline:
             raise RecordingError(
                 f"the times {'are too coarse' if ticks.any() else 'have lost digits'}: "
                 f"{(ticks == 0).mean():.0%} repeat the one before, as when 1767400000.25 is saved "
-                "in whole seconds or as 1.77E+09; use the original file, or write seconds with "
-                "at least three decimals"
+                "in whole seconds, as 1.77E+09 or as a spreadsheet's serial date; use the "
+                "original file, or write seconds with at least three decimals"
             )

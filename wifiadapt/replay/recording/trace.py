@@ -13,11 +13,8 @@ MAYBE_CUT = "Line {} has no line end and may be cut off. It was read as it stand
 
 
 def _flow(text: str) -> int:
-    """A flow is a number or any other label."""
-    try:
-        return cells.count(text)
-    except ValueError:
-        return zlib.crc32(text.encode())
+    """A flow is a number, read as numpy's fast parser reads it, or any other label."""
+    return int(text) % 2**64 if text.isdecimal() else zlib.crc32(text.encode())
 
 
 _CASTS = {"unicast": True, "group": False, "broadcast": False, "multicast": False, "": True}
@@ -38,3 +35,7 @@ class PacketTrace(Recording):
                     self.notes.append(MAYBE_CUT.format(rows["line"][0]))
                 times = timeline.place(rows["time_s"], rows["line"])
                 yield Packets.exact(times, *(rows[column.name] for column in _COLUMNS[1:]))
+        # Counters in milliseconds are refused as too coarse, but a trace would only seem slow.
+        # Times from 1e9 (the year 2001) on are dates, whose unit is not in doubt.
+        if table.time_renamed and rows["time_s"][-1] < 1e9:
+            self.notes.append("The times are taken to be seconds. If so, name their column time_s.")
