@@ -1,6 +1,7 @@
 """What the dry run and `compare` share: scoring a file with progress, and printing scores."""
 
 import argparse
+import gc
 import textwrap
 from collections.abc import Callable
 from pathlib import Path
@@ -57,6 +58,7 @@ def score_file(
     on_decision: DecisionListener | None,
     on_round: RoundListener | None = None,
 ) -> Scored:
+    gc.freeze()  # so that the collector stops going through the libraries
     try:
         recording = open_recording(Path(file), arguments.host)
         hardware, dtim = link_of(recording, arguments.hardware, arguments.dtim)

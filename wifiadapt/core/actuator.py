@@ -68,7 +68,8 @@ class Actuator:
         last, dozes = book.last_packet, book.setting.dozes
         # Only mac80211 is known to start its timer again at a toggle, so that is not counted on.
         awake_until = (book.stirred_at if dozes else last) + timer_s
-        step_at, trains = plan.ask_at, list[Train]()
+        step_at = plan.ask_at
+        trains: list[Train] = []
         hold = (last, last + plan.hold_s) if plan.hold_s < NEVER else (now, NEVER)
         for start, end in (hold, *plan.windows):
             if end <= now or end <= awake_until + _SLACK_S:
@@ -91,8 +92,8 @@ class Actuator:
             return self._outright(means, "no change for now: the cap on toggles", now, free_at)
 
         means_now = Means.FRAMES if trains else None if now > awake_until else Means.TIMER
-        decision = Decision(self._dozing_setting(plan, now), plan.reason, step_at)
-        decision.trains, decision.means = trains, means_now
+        setting = self._dozing_setting(plan, now)
+        decision = Decision(setting, plan.reason, step_at, NEVER, trains, means_now)
         if plan.heeds_packets or plan.hold_s > timer_s:
             self._watch_for_packets(decision, now)
         return decision

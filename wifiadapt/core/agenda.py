@@ -14,6 +14,9 @@ class Agenda:
     otherwise by the time that it wakes anyway, which is then soon enough.
     """
 
+    due: float
+    watching: bool
+
     def __init__(self, decision: Decision, now: float) -> None:
         self.follow(decision, now)
 

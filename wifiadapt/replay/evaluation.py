@@ -74,7 +74,11 @@ def evaluate(
         (ours,) = policies["wifiadapt"]
         assert isinstance(ours, Steered)
         ours.on_decision, ours.core.policy.on_round = on_decision, on_round
-    runs, reversed_runs = _start(policies, radio), None
+    sampled, reversed_runs = recording.kind == "counters", None
+    runs = {
+        name: [Simulation(each, radio, sampled) for each in group]
+        for name, group in policies.items()
+    }
     last_packet_s = 0.0
     for packets in recording.chunks():
         if reversed_runs is None and packets.order_unknown.any():
@@ -116,10 +120,6 @@ def score_policies(
 def events_of(packets: Packets) -> list[Event]:
     columns = packets.time_s, packets.inbound, packets.size, packets.unicast, packets.flow
     return list(zip(*(column.tolist() for column in columns), strict=True))
-
-
-def _start(policies: Contenders, radio: Radio) -> dict[str, list[Simulation]]:
-    return {name: [Simulation(each, radio) for each in group] for name, group in policies.items()}
 
 
 def _play(runs: dict[str, list[Simulation]], packets: Packets) -> None:

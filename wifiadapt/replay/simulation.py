@@ -4,10 +4,12 @@ from collections.abc import Iterable
 
 import numpy as np
 
+from wifiadapt.core.actuator import STREAM_S
 from wifiadapt.core.agenda import Agenda
-from wifiadapt.radio.hardware import Radio
+from wifiadapt.radio.awake import ROUNDING_S
+from wifiadapt.radio.hardware import USUAL_TIMER_S, Radio
 from wifiadapt.radio.prices import ACTION_S, WAKE_S
-from wifiadapt.radio.types import NEVER, Observation, Setting
+from wifiadapt.radio.types import NEVER, Means, Observation, Setting
 from wifiadapt.replay.contender import Contender
 from wifiadapt.replay.radio_model import RadioModel
 from wifiadapt.replay.score import Score, delay_percentiles
@@ -21,16 +23,19 @@ _STEADY_STEPS = 2000
 
 
 class Simulation:
-    """Wakes the contender as the service would. It sees only what was delivered."""
+    """Wakes the contender as the service would. It sees only what was delivered.
 
-    def __init__(self, contender: Contender, radio: Radio) -> None:
-        self._contender = contender
+    `sampled` says that the packets stand for the samples of a counter recording.
+    """
+
+    def __init__(self, contender: Contender, radio: Radio, sampled: bool = False) -> None:
+        self._contender, self._sampled = contender, sampled
         decision = contender.step(Observation(0.0))
-        self._agenda = Agenda(decision, 0.0)
+        self._agenda, self._decision = Agenda(decision, 0.0), decision
         self.model = RadioModel(radio, decision.setting or Setting(power_save=True))
         self._broadcast_bytes = self._broadcasts = self._inbound_packets = 0
         self._wakes = self._toggles = self._frames = self._writes = 0
-        self._woke_at = 0.0
+        self._woke_at, self._noticed_at = 0.0, -NEVER
         # What was not played of long silences, and what it adds to each of `_totals`.
         self._skipped_s, self._skipped = 0.0, np.zeros(5)
 
@@ -40,7 +45,10 @@ class Simulation:
         for time, inbound, size, unicast, flow in events:
             time -= self._skipped_s
             if time > agenda.due or time > model.fetch_at:
-                time = self.run_until(time)
+                if self._sampled and unicast and self._continues_burst(time):
+                    self._add_up_step(time)
+                else:
+                    time = self.run_until(time)
             if unicast:
                 self._inbound_packets += inbound
                 model.offer(time, inbound, size, flow)
@@ -93,10 +101,29 @@ class Simulation:
         counts = self._wakes, self._toggles, self._frames, self._writes
         return np.array([self.model.saved_s(time), *counts])
 
+    def _continues_burst(self, time: float) -> bool:
+        """Whether a sample comes before a young burst has ended, and while its step is pending."""
+        return (
+            time - self.model.stirred_at < USUAL_TIMER_S + ROUNDING_S
+            and time < self._noticed_at + STREAM_S
+        )
+
+    def _add_up_step(self, time: float) -> None:
+        """Charge for the step between two busy samples, and put it off until after the second.
+
+        Samples are a whole timer apart, so the core would be stepped for each. All that it could do
+        is send one frame, since the next sample starts the timer again. It is charged for that
+        frame if its last decision had a hold.
+        """
+        self._wakes += 2
+        self._frames += self._decision.means is Means.FRAMES
+        self._agenda.due = self._agenda.step_at = time + self._decision.step_after_packet_s
+
     def _notice_packet(self, now: float) -> None:
         if self._agenda.watching:
             self._wakes, self._woke_at = self._wakes + 1, now
         self._agenda.packet_came(now)
+        self._noticed_at = now
         if self._agenda.due <= now:
             self._step(now)
 
@@ -122,6 +149,7 @@ class Simulation:
         self._broadcast_bytes = self._broadcasts = 0
         self._wakes, self._woke_at = self._wakes + (now != self._woke_at), now
         self._agenda.follow(decision, now)
+        self._noticed_at, self._decision = -NEVER, decision
         setting, before = decision.setting, model.setting
         if setting and setting != before:
             self._toggles += setting.dozes != before.dozes

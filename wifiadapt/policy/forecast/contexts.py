@@ -3,6 +3,7 @@
 import math
 from bisect import bisect_left
 from collections.abc import Hashable
+from functools import lru_cache
 
 import numpy as np
 
@@ -75,6 +76,12 @@ class Contexts:
         began_inbound, kind, ending = context
         use, new = self._by_burst.use, self._unseen.copy
         levels = self._by_beginner[began_inbound], self._lately, use(kind, new), use(ending, new)
-        for sums, rounds in zip(levels, _MEMORIES, strict=True):
-            sums *= 1 - 1 / (rounds * patience)
+        for sums, kept in zip(levels, _shares_kept(patience), strict=True):
+            sums *= kept
             sums += outcome
+
+
+@lru_cache(maxsize=4)
+def _shares_kept(patience: float) -> list[Floats]:
+    """Of each memory, in each round. As arrays, since numpy is slow to take in a plain number."""
+    return [np.array(1 - 1 / (rounds * patience)) for rounds in _MEMORIES]

@@ -22,6 +22,8 @@ TOGGLING_SHARE = 0.5
 SHORTEST_SWITCHED_LAG_S = 1.1 * 2 * 60 / TOGGLES_PER_MINUTE
 # An appointment opens at least this early, since the service may wake late.
 EARLY_S = 0.04
+# A smaller wait is scaled to nats as this one is, or time awake would swamp the learner.
+_LEAST_WAIT_S = 1.0
 
 
 class Costs:
@@ -50,6 +52,8 @@ class Costs:
         # Shape (2n + 1, h). An outcome times this is what each hold would cost in that silence:
         # the price of its time awake, a wait for any packet that comes after it, and its toggles.
         self.of_holds = np.vstack([self._awake_price * awake, self.wait_s * ~awake, toggles_s])
+        # In nats, so that the weights move as quickly at a large γ as at the default.
+        self.of_holds *= fitted.nats_per_wait / max(self.wait_s, _LEAST_WAIT_S)
 
     def half_window_s(self, lag: Lag, chance: float) -> float:
         """How early to wake for a packet that comes with this chance, or 0 if it does not pay."""

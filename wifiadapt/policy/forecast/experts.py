@@ -11,15 +11,13 @@ from wifiadapt.policy.forecast.slots import Slots
 
 # A hold this long has half the prior weight of a very short one.
 _PRIOR_HALVED_S = 2.0
-# A smaller wait is scaled as this one, or time awake would swamp the learner.
-_LEAST_WAIT_S = 1.0
 
 
 class Experts:
     """The forecasters, whose holds depend on the burst; and then one for each configured hold."""
 
     def __init__(self, slots: Slots, fitted: Fitted) -> None:
-        self.slots, self._nats_per_wait = slots, fitted.nats_per_wait
+        self.slots = slots
         self.contexts = Contexts(slots, fitted)
         self.labels = [*FORECASTERS, *(f"{hold_s:g} s" for hold_s in slots.holds_s)]
         # Each expert's latest hold, as the number of an edge of the slots.
@@ -34,24 +32,24 @@ class Experts:
     def vote(self, context: Context, costs: Costs) -> float:
         """The weighted median of the holds: the longest that over half the weight would keep."""
         forecasts = self.contexts.forecasts(context, costs.patience)
-        self._holds[: len(FORECASTERS)] = forecasts.dot(costs.of_holds).argmin(axis=1).tolist()
-        weight = 0.0
-        for hold, more in sorted(zip(self._holds, self.weights, strict=True), reverse=True):  # noqa: B007
-            if (weight := weight + more) > 0.5:
-                break
+        self._holds[: len(FORECASTERS)] = forecasts.dot(costs.of_holds).argmin(1).tolist()
+        holds, weight = sorted(zip(self._holds, self.weights)), 0.0  # noqa: B905
+        while weight <= 0.5:
+            hold, its_weight = holds.pop()
+            weight += its_weight
         return self.slots.edges_s[hold]
 
-    def charge(self, outcome: Floats, left: Floats, costs: Costs) -> Floats:
+    def charge(self, outcome: Floats, left: Floats, costs: Costs) -> list[float]:
         """Charge each what its hold in the last vote would have cost. Returns those losses.
 
         The appointments count as the forecasters' own, so those pay only for what is `left` of the
         silence once an appointment has met its packet.
         """
-        losses: Floats = outcome.dot(costs.of_holds).take(self._holds)
+        by_hold = outcome.dot(costs.of_holds).tolist()
+        losses = [by_hold[hold] for hold in self._holds]
         if left is not outcome:
             count = len(FORECASTERS)
-            losses[:count] = left.dot(costs.of_holds).take(self._holds[:count])
-        losses *= self._nats_per_wait / max(costs.wait_s, _LEAST_WAIT_S)
+            losses[:count] = left.dot(costs.of_holds)[self._holds[:count]].tolist()
         self.learner.update(losses)
         self.weights = self.learner.weights.tolist()
         return losses

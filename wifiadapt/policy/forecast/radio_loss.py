@@ -34,6 +34,7 @@ class RadioPolicy(Policy):
         self._senders, self._cues, self._network = Senders(), Cues(), ""
         self._ending, self._burst_packets, self._began_inbound = (0, 0), 0, False
         self._last_packet = self._planned_at = -NEVER
+        self._cued: list[Appointment] = []
         self.retune(config, radio)
 
     def retune(self, config: Config, radio: Radio) -> None:
@@ -137,7 +138,7 @@ class RadioPolicy(Policy):
             self._cues.heard_after_silence(time, doubt_s, doubt_s > 0 and not met)
         if self.on_round:
             alpha = experts.learner.alpha
-            self.on_round(time, experts.labels, losses.tolist(), experts.weights, alpha)
+            self.on_round(time, experts.labels, losses, experts.weights, alpha)
 
 
 @lru_cache(maxsize=256)

@@ -1,6 +1,5 @@
 """A table of bounded size."""
 
-from collections import OrderedDict
 from collections.abc import Callable
 from typing import TypeVar
 
@@ -8,17 +7,16 @@ Key = TypeVar("Key")
 Value = TypeVar("Value")
 
 
-class Recent(OrderedDict[Key, Value]):
+class Recent(dict[Key, Value]):
     """Keeps the entries that were used last. Only `use` counts as a use."""
 
     def __init__(self, limit: int = 0) -> None:
         self._limit = limit
 
     def use(self, key: Key, make: Callable[[], Value]) -> Value:
-        if key in self:
-            self.move_to_end(key)
-        else:
+        if (value := self.pop(key, None)) is None:
+            value = make()
             if len(self) == self._limit:
-                self.popitem(last=False)
-            self[key] = make()
-        return self[key]
+                del self[next(iter(self))]
+        self[key] = value
+        return value

@@ -11,7 +11,7 @@ import numpy as np
 from dpkt.ethernet import ETH_TYPE_ARP
 
 from wifiadapt.radio.chatter import FRAME_ETHERTYPE
-from wifiadapt.replay.recording.frames import LOOPBACK, UNSUPPORTED, Headers
+from wifiadapt.replay.recording.headers import LOOPBACK, UNSUPPORTED, Headers
 from wifiadapt.replay.recording.host import Survey
 from wifiadapt.replay.recording.pcap import read_packets
 from wifiadapt.replay.recording.source import RecordingError

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from dpkt.pcap import DLT_LINUX_SLL
 
-from wifiadapt.replay.recording.frames import PACKET_OTHERHOST, PACKET_OUTGOING, Headers
+from wifiadapt.replay.recording.headers import PACKET_OTHERHOST, PACKET_OUTGOING, Headers
 from wifiadapt.replay.recording.source import RecordingError, quoted
 
 # A host that is found unaided takes part in at least this share of the unicast packets.

@@ -11,7 +11,7 @@ from typing import Any, Literal
 
 from dpkt import UnpackError, pcap, pcapng
 
-from wifiadapt.replay.recording.frames import Headers
+from wifiadapt.replay.recording.headers import Headers
 from wifiadapt.replay.recording.source import RecordingError
 
 LARGEST_RECORD = 16 << 20
