@@ -19,7 +19,7 @@ def load(tmp_path, content):
         ('skip_dtim = "true"', "use true or false, without quotes"),
         ("gamma = nan", "gamma: nan is not allowed"),
         ("gamma = true", "gamma: True is not allowed"),
-        ('mode = "on"', '"auto", "adapt", "awake" or "pause"'),
+        ('mode = "on"', '"auto", "takeover", "adapt", "awake" or "pause"'),
         ("polling_times_ms = []", "polling_times_ms: [] is not allowed; use a list of 1 to 32"),
         ("hold_times_ms = [100, 0.5]", "hold_times_ms: 0.5 is not allowed"),
         ('interfaces = "wlan0"', '["wlan0"]'),

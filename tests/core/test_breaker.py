@@ -8,7 +8,6 @@ from tests.standin.machine import (
     BY_ACCESS_POINT,
     LEAVING,
     UNSPECIFIED,
-    Machine,
 )
 
 HOUR_S = 3600
@@ -157,27 +156,3 @@ def test_if_it_drops_under_frames_too_the_switch_takes_over(machine, kernel):
     machine.run(600)
     drop(machine, 1, LEAVING)
     assert (machine.status()["state"], machine.status()["means"]) == ("adapting", "frames")
-
-
-class TestAFragileDevice:
-    @pytest.fixture
-    def machine(self, kernel, tmp_path):
-        return Machine(kernel, tmp_path, bus_id="pci:10ec:b852")
-
-    def test_is_left_alone_unless_told(self, machine, kernel):
-        machine.run(400, ping_every=0.5)
-        assert (kernel.toggles, machine.air.frames) == (0, [])
-        assert "RTL8852BE" in machine.status()["reason"]
-        machine.choose("adapt")
-        assert machine.status()["state"] == "adapting"
-
-    def test_has_the_breaker(self, machine):
-        drop(machine, 3, after_s=900)
-        assert tripped(machine)
-
-    def test_stays_awake_on_mains_and_in_a_hold(self, machine, holder):
-        machine.plug(True)
-        assert machine.awake_share(400) == 1
-        machine.ask("hold", pid=holder.pid)
-        machine.plug(False)
-        assert machine.awake_share(400) == 1

@@ -39,15 +39,34 @@ def test_mains(kernel, tmp_path, settings, awake):
 
 
 def test_a_new_link_settles_before_anything_is_written_or_sent(any_machine):
-    any_machine.choose("awake")
+    any_machine.ask("hold", seconds=100)
     any_machine.disconnect()
-    assert any_machine.kernel.power_save
+    assert any_machine.kernel.dozes
     frames = len(any_machine.air.frames)
     any_machine.connect()
     any_machine.run(2.7, ping_every=0.3)
-    assert (any_machine.kernel.power_save, len(any_machine.air.frames)) == (True, frames)
+    assert (any_machine.kernel.dozes, len(any_machine.air.frames)) == (True, frames)
     any_machine.run(1)
-    assert not any_machine.kernel.power_save
+    assert any_machine.awake_share(10) == 1
+
+
+@pytest.mark.parametrize("turned_on_meanwhile", [False, True])
+def test_awake_stays_awake_from_one_link_to_the_next(any_machine, turned_on_meanwhile):
+    any_machine.choose("awake")
+    any_machine.disconnect()
+    any_machine.kernel.switch(turned_on_meanwhile)
+    any_machine.connect()
+    assert max(any_machine.run(10, ping_every=0.3)) == 0
+
+
+def test_awake_stays_awake_beside_a_program_that_keeps_turning_it_on(machine, kernel):
+    machine.choose("awake")
+    delays = []
+    for _ in range(30):
+        kernel.switch(True)
+        delays += machine.run(17.3, ping_every=0.7)
+    assert sum(delay > 0 for delay in delays) <= 7
+    assert max(delays[25:]) == 0
 
 
 def test_awake_stays_awake_through_a_roam(machine, kernel):
@@ -105,7 +124,7 @@ def test_a_listed_interface_is_still_steered_after_a_rename(kernel, tmp_path):
 @pytest.mark.parametrize("iftype", [1, None], ids=["ad hoc", "another namespace"])
 def test_our_off_is_not_taken_for_the_owners_when_the_device_comes_back(machine, kernel, iftype):
     machine.run(PAST_THE_WINDOW_S)
-    machine.download(10)
+    machine.ask("hold", seconds=15)
     for kernel.iftype in (iftype, 2):
         assert not kernel.power_save
         kernel.ifindex += iftype is None
@@ -164,7 +183,7 @@ def test_however_many_holds_came_before_a_wake_is_never_refused(tmp_path):
 
 
 def test_holds_are_bounded(machine, monkeypatch, holder):
-    monkeypatch.setattr("wifiadapt.daemon.inhibitors.MAX_HOLDS", 1)
+    monkeypatch.setattr("wifiadapt.daemon.inhibitors.MAX_PROCESSES", 1)
     machine.ask("hold", pid=holder.pid)
     with pytest.raises(ControlError, match="already keep"):
         machine.ask("hold")

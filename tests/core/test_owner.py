@@ -5,8 +5,10 @@ import random
 
 import pytest
 
+from tests.file_tree import write_tree
 from tests.standin.kernel import Kernel, PiKernel
 from tests.standin.machine import BEACON_LOSS, PAST_THE_WINDOW_S, Machine
+from wifiadapt.config import ConfigError
 
 
 def assert_off_is_honoured(machine):
@@ -61,7 +63,7 @@ def trip_the_breaker(machine):
 )
 def test_a_script_is_seen_for_five_minutes_whatever_flows(machine, cue, after_s):
     machine.run(PAST_THE_WINDOW_S)
-    machine.download(10)
+    machine.ask("hold", seconds=400)
     cue(machine)
     machine.run(max(after_s - 10, 0))
     machine.download(min(after_s, 10))
@@ -91,23 +93,71 @@ def test_after_the_window_a_guard_takes_the_switch_and_sends_no_more_frames(mach
 
 def test_a_charger_that_sends_no_event_is_noticed_while_the_switch_is_ours(machine, kernel):
     machine.run(PAST_THE_WINDOW_S)
-    machine.download(30)
+    machine.ask("hold", seconds=100)
     machine.on_mains = True
-    machine.download(4.1)
+    machine.download(5)
     assert_off_is_honoured(machine)
 
 
-def test_without_frames_a_guard_takes_the_switch_and_keeps_it_until_the_next_link(tmp_path, holder):
-    machine = Machine(Kernel(driver="rtw_8822be"), tmp_path)
-    machine.download(20)
+def test_off_in_a_download_is_seen_at_any_time(any_machine):
+    any_machine.run(PAST_THE_WINDOW_S)
+    any_machine.download(30)
+    assert_off_is_honoured(any_machine)
+
+
+@pytest.mark.parametrize("driver", ["rtw_8822be", "rtw89_8852ce"])
+@pytest.mark.parametrize("cue", [restart, reconnect, resume])
+def test_a_radio_without_frames_adapts_within_a_minute(tmp_path, driver, cue):
+    machine = Machine(Kernel(driver=driver), tmp_path)
+    cue(machine)
+    machine.run(40, ping_every=0.5)
     assert (machine.status()["state"], machine.kernel.toggles) == ("waiting", 0)
-    machine.ask("hold", pid=holder.pid)
-    holder.communicate()
-    assert machine.awake_share(1000) == 1
-    assert "until the next connection" in machine.status()["reason"]
-    reconnect(machine)
+    assert max(machine.run(20, ping_every=0.5)[-10:]) == 0
+
+
+def hold_just_after_connecting(machine):
+    machine.ask("hold", seconds=60)
+    yield
+    machine.run(61)
+
+
+def mend_a_typo(machine):
+    machine.stop()
+    machine.config = ConfigError("gama: unknown key")
+    machine.start()
+    yield
+    machine.run(20)
+    machine.reload()
+
+
+@pytest.mark.parametrize("has_script", [False, True])
+@pytest.mark.parametrize("spell", [hold_just_after_connecting, mend_a_typo])
+def test_an_early_spell_awake_ends_unless_a_script_asked_for_off(tmp_path, spell, has_script):
+    machine = Machine(kernel := Kernel(driver="rtw_8822be"), tmp_path)
+    cron = "@reboot root iw wlan0 set power_save off" * has_script
+    write_tree(tmp_path / "root", {"etc/crontab": cron})
+    for _ in spell(machine):
+        assert not kernel.power_save
+    machine.run(100)
+    assert machine.status()["state"] == ("left_alone" if has_script else "adapting")
+    assert kernel.power_save != has_script
+
+
+STEAM = {"etc/NetworkManager/conf.d/99-valve.conf": "[connection]\nwifi.powersave=2\n"}
+IWD = {"etc/iwd/main.conf": "[DriverQuirks]\nPowerSaveDisable=*\n"}
+
+
+@pytest.mark.parametrize("ending", ["unplug", "disconnect", "stop", "kill"])
+@pytest.mark.parametrize(("before", "meanwhile"), [({}, STEAM), ({}, IWD), (IWD, STEAM), (IWD, {})])
+def test_a_setting_that_comes_to_say_off_on_mains_is_kept(machine, before, meanwhile, ending):
+    write_tree(machine.directory / "root", before)
+    machine.plug(True)
     machine.run(PAST_THE_WINDOW_S)
-    assert machine.status()["state"] == "adapting"
+    write_tree(machine.directory / "root", meanwhile)
+    machine.on_mains = False
+    endings = {"disconnect": machine.disconnect, "stop": machine.stop, "kill": machine.start}
+    endings.get(ending, lambda: machine.plug(False))()
+    assert machine.kernel.power_save == (not meanwhile)
 
 
 def test_off_typed_over_ssh_is_seen_at_any_time(machine):
@@ -206,7 +256,7 @@ def test_adapt_undoes_a_rival_every_time_and_logs_it_once(kernel, tmp_path, capl
 
 def test_an_off_survives_a_kill_that_came_before_it_was_noticed(machine, kernel):
     machine.run(PAST_THE_WINDOW_S)
-    machine.download(10)
+    machine.ask("hold", seconds=10)
     machine.run(20)
     kernel.switch(False)
     machine.start()

@@ -7,6 +7,7 @@ import weakref
 from statistics import median
 
 import pytest
+from pyroute2.netlink import nlmsg_base
 
 from tests.conftest import DRIVERS
 from tests.standin.kernel import Kernel, PiKernel
@@ -14,7 +15,6 @@ from tests.standin.machine import BEACON_LOSS, LEAVING, PAST_THE_WINDOW_S, Machi
 from wifiadapt.cli.status_text import status_lines
 from wifiadapt.radio.hardware import Radio
 from wifiadapt.radio.limits import FRAMES_PER_SECOND
-from wifiadapt.radio.types import Setting
 from wifiadapt.replay.contender import Steered
 from wifiadapt.replay.simulation import Simulation
 
@@ -35,23 +35,32 @@ def test_pings_are_answered_at_once_with_the_switch_left_on(any_machine, uptime_
     assert any_machine.kernel.toggles == 0
 
 
-def test_a_download_turns_the_switch_off_and_on_again_and_lets_the_service_sleep(machine, kernel):
+def test_a_download_leaves_the_switch_on_and_lets_the_service_sleep(machine, kernel):
     machine.run(PAST_THE_WINDOW_S)
     machine.download(20)
     wakes = machine.wakes
     machine.download(20)
-    assert machine.wakes - wakes <= 40
-    assert (kernel.power_save, machine.status()["means"]) == (False, "switch")
+    assert machine.wakes - wakes < 6 * 20
     machine.run(10)
-    assert (kernel.toggles, machine.totals()["toggles"], machine.air.dozing()) == (2, 2, True)
+    assert (kernel.toggles, machine.air.dozing()) == (0, True)
 
 
 def test_a_hold_goes_on_without_a_gap_when_the_switch_goes_back_on(tmp_path):
     machine = Machine(Kernel(restarts_timer=False), tmp_path, mode="adapt", hold_times_ms=[8000])
-    machine.run(20, ping_every=2)
-    machine.download(10)
+    machine.choose("awake", seconds=10)
+    machine.run(9.5, ping_every=1)
     assert machine.awake_share(7) == 1
     assert machine.kernel.toggles == 2
+
+
+def test_most_wakes_of_a_hold_do_not_step_the_core(kernel, tmp_path, monkeypatch):
+    machine, steps = Machine(kernel, tmp_path, hold_times_ms=[8000]), []
+    (interface,) = machine.service.stations
+    step = interface.steering.step
+    monkeypatch.setattr(interface.steering, "step", lambda seen: steps.append(seen) or step(seen))
+    machine.run(10, ping_every=10)
+    assert len(machine.air.frames) > 50
+    assert len(steps) == 1
 
 
 @pytest.mark.parametrize("cause", ["driver", "send fails"])
@@ -92,8 +101,7 @@ def test_a_dry_run_decides_but_neither_writes_nor_sends(tmp_path, kind):
     machine.run(20, ping_every=3)
     machine.download(10)
     (interface,) = machine.service.stations
-    assert interface.steering.actuator.flow.last_packet > machine.now - 3
-    assert interface.controls.reported != Setting(power_save=True)
+    assert interface.steering.snapshot(machine.now).tally.frames > 0
     assert (machine.kernel.toggles, machine.air.frames) == (0, [])
     assert getattr(machine.kernel, "writes", []) == []
     assert not list(tmp_path.glob("undo*"))
@@ -212,7 +220,10 @@ def test_any_run_of_faults_ends_with_the_last_outside_setting(
                 machine.start()
             case 3:
                 machine.disconnect(chance.choice([LEAVING, BEACON_LOSS]))
-                assert kernel.power_save == outside or failing_every
+                assert (
+                    kernel.power_save == (outside and machine.config.mode != "awake")
+                    or failing_every
+                )
                 kernel.dtim = chance.randint(1, 4)
                 machine.connect()
             case 4:
@@ -243,10 +254,28 @@ def test_replay_prices_what_the_service_really_does(kernel, tmp_path):
     )
 
 
-def test_an_interface_that_has_gone_gives_its_memory_back(machine, kernel):
+@pytest.mark.parametrize("kind", [Kernel, PiKernel])
+def test_nothing_waits_for_the_collector_of_cycles(tmp_path, kind, holder):
+    machine = Machine(kernel := kind(), tmp_path)
     learner = weakref.ref(next(iter(machine.service.stations)).steering.policy)
-    gc.collect()  # into the oldest generation, as any that has lasted is
-    kernel.iftype = None
-    kernel.announce(8)
-    machine.run(400)
-    assert learner() is None
+    gc.collect()
+    gc.disable()
+    gc.set_debug(gc.DEBUG_SAVEALL)
+    try:
+        for mode in ("pause", "awake", "auto"):
+            machine.choose(mode)
+            machine.run(70, ping_every=1)
+        machine.ask("hold", pid=holder.pid)
+        machine.join(b"office")
+        kernel.iftype = None
+        kernel.announce(8)
+        machine.run(1)
+        assert learner() is None
+        gc.collect()
+        # pyroute2's messages refer to themselves, but none is kept for long enough to grow old.
+        ours = [each for each in gc.garbage if "wifiadapt" in type(each).__module__]
+        assert [each for each in ours if not isinstance(each, nlmsg_base)] == []
+    finally:
+        gc.set_debug(0)
+        gc.garbage.clear()
+        gc.enable()

@@ -86,7 +86,7 @@ def test_a_networks_mode_applies_there_from_the_start_and_nowhere_else(kernel, t
     assert (machine.status()["mode"], kernel.power_save) == ("auto", True)
     join(machine, b"home")
     assert (machine.status()["mode_from"], kernel.power_save) == ("network", False)
-    machine.choose("auto")
+    machine.choose("adapt")
     assert (machine.status()["mode_from"], kernel.power_save) == ("command", True)
 
 

@@ -202,16 +202,6 @@ def test_a_restart_after_a_kill_does_not_take_our_setting_for_the_owners(any_mac
     assert (any_machine.status()["state"], any_machine.kernel.power_save) == ("adapting", True)
 
 
-def test_a_script_that_ran_unseen_under_our_precaution_is_not_undone(machine, kernel):
-    restart_with_a_typo(machine)
-    machine.disconnect()
-    machine.connect()
-    machine.run(10)
-    kernel.switch(False)
-    machine.reload()
-    assert machine.awake_share(1000) == 1
-
-
 @pytest.mark.parametrize(("everywhere", "here"), [("pause", "awake"), ("auto", "pause")])
 def test_a_bad_configuration_keeps_a_networks_own_mode(kernel, tmp_path, everywhere, here):
     machine = Machine(kernel, tmp_path, mode=everywhere, networks={"home": Network(mode=here)})

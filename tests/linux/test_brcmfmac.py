@@ -15,7 +15,7 @@ from wifiadapt.linux.nl80211 import Nl80211
 from wifiadapt.protocol import ControlError
 
 STOCK = {"pm2_sleep_ret": 2000, "bcn_li_bcn": 0, "bcn_li_dtim": 0, "assoc_listen": 10, "PM": 2}
-ONE_EXPERT = {"hold_times_ms": [300], "polling_times_ms": [100]}
+ONE_EXPERT = {"profile": "balanced", "hold_times_ms": [300], "polling_times_ms": [100]}
 
 
 @pytest.fixture
@@ -40,7 +40,9 @@ def test_the_bytes_of_a_write(kernel):
 
 
 @pytest.mark.usefixtures("fixed_hold")
-def test_a_short_hold_is_the_firmwares_timer_written_once_and_needs_no_toggle(kernel, tmp_path):
+def test_the_shortest_hold_is_the_firmwares_timer_written_once_and_needs_no_toggle(
+    kernel, tmp_path
+):
     machine = Machine(kernel, tmp_path, **ONE_EXPERT)
     machine.run(300, ping_every=3)
     assert kernel.writes == [("pm2_sleep_ret", 300), ("bcn_li_bcn", 1)]

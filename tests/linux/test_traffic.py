@@ -143,12 +143,29 @@ def check_flood():
             ping(count=count)
             seen = sensor.observe()
             assert seen.overflowed == (count > RING_PACKETS)
-            assert len(seen.packets) == (1 if seen.overflowed else count)
-            assert (seen.frames, seen.rx_bytes) == (count, 54 * count)
+            assert seen.overflowed or len(seen.packets) == count
+            assert (seen.broadcasts, seen.rx_bytes) == (0, 54 * count)
 
 
 def test_a_flood_is_survived():
     in_namespace(check_flood)
+
+
+def check_broadcasts():
+    with closing(Sensor("near")) as sensor:
+        packet = udp(SERVER, "224.0.0.251")
+        send("far", ethernet(ROUTER_MAC, b"\xff" * 6, packet), 700)
+        send("far", ethernet(ROUTER_MAC, bytes.fromhex("01005e0000fb"), packet), 300)
+        # Unicast that the filter drops, and our own broadcasts.
+        send("far", ethernet(ROUTER_MAC, HOST_MAC, packet), 50)
+        send("near", ethernet(HOST_MAC, b"\xff" * 6, packet), 50)
+        assert sensor.observe().broadcasts == 1000
+        ping()
+        assert sensor.observe().broadcasts == 0
+
+
+def test_only_real_broadcasts_are_counted():
+    in_namespace(check_broadcasts)
 
 
 def check_return(how):
@@ -187,7 +204,7 @@ def test_an_interface_back_from_another_namespace_is_heard_again(how):
     in_namespace(check_return, how)
 
 
-def check_nudge():
+def check_frame():
     sensor = Sensor("near", counts_sent=True)
     with closing(sensor), socket.socket(socket.AF_PACKET, socket.SOCK_RAW) as far:
         far.bind(("far", 0x88B5))
@@ -197,14 +214,14 @@ def check_nudge():
             sensor.traffic.send_frame(ROUTER_MAC)
             assert far.recv(100) == ROUTER_MAC + address + b"\x88\xb5" + bytes(46)
         seen = sensor.observe()
-        assert (seen.packets, seen.frames, sensor.counts.tx_bytes) == ([], 2, 120)
+        assert (seen.packets, sensor.counts.tx_packets, sensor.counts.tx_bytes) == ([], 2, 120)
         shell("ip link set near down")
         with pytest.raises(OSError, match="down"):
             sensor.traffic.send_frame(ROUTER_MAC)
 
 
-def test_a_nudge_has_the_present_address_and_a_failure_is_raised():
-    in_namespace(check_nudge)
+def test_a_frame_has_the_present_address_and_a_failure_is_raised():
+    in_namespace(check_frame)
 
 
 if __name__ == "__main__":

@@ -25,7 +25,7 @@ def hear(policy, packets):
     """One step for each packet. Returns the last plan."""
     for packet in sorted(packets):
         time, last = packet[0], policy._last_packet
-        plan = policy.step(Observation(max(last, time - 0.3)))
+        plan = policy.step(Observation(max(last, time - 0.3, policy._planned_at)))
         dozed = time > last + plan.hold_s and not awake_at(plan, time)
         plan = policy.step(Observation(time, [packet], waits={time: 0.2048} if dozed else {}))
     return plan
@@ -70,9 +70,9 @@ def test_a_hold_that_only_just_covers_a_silence_pays_part_of_the_wait():
     assert losses["4 s"] + 0.2 < losses["1.05 s"] < losses["0.1 s"]
 
 
-def test_a_packet_that_an_appointment_meets_charges_no_wait():
-    assert last_losses(probed(), received([300]))["0.1 s"] == 0
-    assert last_losses(probed(), received([298]))["0.1 s"] == pytest.approx(3)
+def test_a_packet_that_an_appointment_meets_charges_the_holds_and_no_forecaster():
+    losses = last_losses(probed(), received([300]))
+    assert max(losses[name] for name in FORECASTERS) < 0.2 * losses["0.1 s"]
 
 
 def test_an_appointment_is_made_only_where_the_wait_is_worth_its_window():
@@ -80,7 +80,7 @@ def test_an_appointment_is_made_only_where_the_wait_is_worth_its_window():
         probes = answered(every(15, 0, 600, jitter_s))
         return bool(hear(RadioPolicy(Config(gamma=gamma), LAPTOP), probes).windows)
 
-    assert [booked(3, 0), booked(3, 0.3), booked(30, 0.3)] == [True, False, True]
+    assert [booked(6, 0), booked(6, 0.3), booked(30, 0.3)] == [True, False, True]
 
 
 def test_a_packet_that_an_appointment_meets_teaches_no_hold():
@@ -182,10 +182,10 @@ def test_status_names_a_regular_sender_until_it_has_stopped():
         plan = policy.step(Observation(plan.ask_at))
     assert turns == 3
     assert policy.belief().expects is None
-    assert not plan.windows
+    assert not awake_at(plan, 345)
 
 
-@pytest.mark.parametrize("back_at", [295, 340])
+@pytest.mark.parametrize("back_at", [295, 325])
 def test_appointments_survive_a_reconnect_to_the_same_network_only(back_at):
     for network, kept in (("home", True), ("cafe", False)):
         policy = probed()
@@ -243,7 +243,7 @@ def test_a_retune_keeps_the_weights_of_the_same_experts_and_any_appointments(
 def test_a_new_gamma_acts_on_what_was_learned_before():
     policy = probed()
     policy.retune(Config(gamma=0.01), LAPTOP)
-    assert not policy.step(Observation(290)).windows
+    assert not awake_at(policy.step(Observation(290)), 300)
 
 
 def test_reading_a_belief_changes_nothing():

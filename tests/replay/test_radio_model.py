@@ -6,7 +6,6 @@ from types import SimpleNamespace
 
 import pytest
 
-from wifiadapt.radio.awake import Wakefulness
 from wifiadapt.radio.hardware import Radio
 from wifiadapt.radio.prices import ACTION_S, WAKE_S
 from wifiadapt.radio.types import Decision, Setting
@@ -40,7 +39,7 @@ def decisions(events, policy, duration_s):
         seen.append((observation.now, decision.setting))
         return decision
 
-    play(events, SimpleNamespace(step=step), duration_s=duration_s)
+    play(events, SimpleNamespace(step=step, frames_sent=policy.frames_sent), duration_s=duration_s)
     return seen
 
 
@@ -72,7 +71,7 @@ def test_samples_at_ten_hertz_keep_the_radio_awake():
 
 def test_a_policy_sees_a_packet_only_once_it_is_delivered():
     seen = decisions([packet(1.05, IN)], fixed_hold(RADIO, 0.25, 2), 10)
-    assert [time for time, _ in seen] == pytest.approx([0, 1.2288, 1.3188, 1.4088])
+    assert [time for time, _ in seen] == pytest.approx([0, 1.2288, 1.3188])
 
 
 class Scripted:
@@ -161,9 +160,3 @@ def test_a_corpus_figure_is_a_mean_over_classes():
         ("call-1.csv", scores(1)),
     ]
     assert corpus_scores(by_file)["x"].energy == pytest.approx(0.6)
-
-
-def test_a_copy_of_the_wakefulness_has_each_field():
-    awake = Wakefulness(Radio(), Setting(power_save=True), 1)
-    awake.stir(5)
-    assert vars(awake.copy()) == vars(awake)

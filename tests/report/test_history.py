@@ -69,7 +69,7 @@ def test_it_is_written_hourly_and_so_outlasts_a_loss_of_power(machine, monkeypat
     )
     machine.run(9000)
     assert writes == pytest.approx([3700, 7300], abs=60)
-    machine.service._shared.memory.history._path = None  # no clean stop
+    machine.service._shared.saved.history._path = None  # no clean stop
     machine.start(boot="second")
     assert seconds_by_day(machine) == {"2027-03-01": 7200}
 
@@ -86,10 +86,11 @@ def test_it_follows_the_device_and_keeps_no_network_name(machine):
     machine.stop()
     first, machine.lasting_id = machine.lasting_id, "b8:27:eb:00:00:02"
     machine.start()
+    machine.run(1)
     reply = machine.ask("report")
     assert [(each["name"], each["present"], len(each["days"])) for each in reply["interfaces"]] == [
-        ("wlan7", True, 0),
         ("wlan7", False, 1),
+        ("wlan7", True, 1),
     ]
     assert first not in json.dumps(reply)
 

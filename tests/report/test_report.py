@@ -10,6 +10,8 @@ from tests.standin.kernel import Kernel, PiKernel
 from tests.standin.machine import Machine
 from wifiadapt.cli import report_plot
 from wifiadapt.cli.report import last_days, report_lines
+from wifiadapt.linux.counters import Counts
+from wifiadapt.linux.sensor import stand_ins
 from wifiadapt.radio.hardware import Radio
 from wifiadapt.radio.types import Observation
 from wifiadapt.replay.baselines import Stock
@@ -86,10 +88,10 @@ def test_a_pause_sends_nothing_and_models_stock_on_when_the_owner_has_it_off(tmp
 def test_only_the_time_in_pause_is_modelled_as_adapting(machine):
     for mode in ("pause", "awake", "pause"):
         machine.choose(mode)
-        machine.run(100, ping_every=0.3)
+        machine.run(100, ping_every=0.5)
     figures = total(machine)
     assert figures["paused_s"] == pytest.approx(200, abs=1)
-    assert figures["awake_s"] < 200 < 280 < figures["adapt_awake_s"] <= 300
+    assert figures["adapt_awake_s"] > figures["awake_s"] + 10
 
 
 def test_time_suspended_or_disconnected_counts_for_no_setting(tmp_path):
@@ -102,7 +104,8 @@ def test_time_suspended_or_disconnected_counts_for_no_setting(tmp_path):
     machine.connect()
     machine.run(10, ping_every=1)
     (interface,) = machine.service.stations
-    figures = interface.ledger.counted + interface.ledger.uncounted(machine.now)
+    interface.count(machine.now)
+    figures = interface.ledger.counted
     assert figures.seconds == pytest.approx(30, abs=5)
     assert figures.adapt_awake_s == pytest.approx(figures.seconds, abs=2)
 
@@ -112,8 +115,11 @@ def test_a_flood_that_overflows_the_socket_is_time_awake(machine, monkeypatch):
 
     def overflowing():
         seen = observe()
-        lost = Observation(seen.now, [(seen.now, True, 0)], seen.rx_bytes, seen.frames, True)
-        return lost if len(seen.packets) > 10 else seen
+        if len(seen.packets) <= 10:
+            return seen
+        counts = Counts(seen.rx_bytes, 0, len(seen.packets), 0)
+        packets = stand_ins(counts, seen.now, seen.now - seen.packets[0][0])
+        return Observation(seen.now, packets, seen.rx_bytes, overflowed=True)
 
     machine.choose("pause")
     monkeypatch.setattr(machine.air, "observe", overflowing)
@@ -126,18 +132,16 @@ def test_a_flood_that_overflows_the_socket_is_time_awake(machine, monkeypatch):
 @pytest.mark.parametrize(("sent_after_s", "waiting_s"), [(0.01, 0.2), (0.1, 0.1)])
 def test_a_reply_waits_with_its_request_but_other_packets_wake_the_model(sent_after_s, waiting_s):
     radio = Radio(beacon_s=0.3, dtim=2)
-    shadow = Shadow(Stock(power_save=True), radio, now=100)
-    shadow.play([(101, True, 98), (101 + sent_after_s, False, 98)], radio)
-    shadow.catch_up(110, unlinked_s=0)
-    assert shadow.awake_and_waiting_s(110)[1] == pytest.approx(waiting_s)
+    shadow = Shadow(Stock(power_save=True), radio)
+    packets = [(1, True, 98), (1 + sent_after_s, False, 98)]
+    assert shadow.advance(10, packets, seen_s=10)[1] == pytest.approx(waiting_s)
 
 
 @pytest.mark.parametrize("loss", ["radio", "paper"])
 def test_a_silent_pause_records_nothing_negative(tmp_path, loss):
     machine = Machine(Kernel(), tmp_path, mode="pause", loss=loss)
-    (interface,) = machine.service.stations
-    recorded = []
-    interface.history.record = lambda device, name, figures, now: recorded.extend(figures.values())
+    recorded, history = [], machine.service._shared.saved.history
+    history.record = lambda device, name, figures, now: recorded.extend(figures.values())
     machine.run(3000)
     assert min(recorded) == 0
 

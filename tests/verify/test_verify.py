@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 from tests.standin.kernel import Kernel, PiKernel
-from tests.standin.machine import Machine
+from tests.standin.machine import BEACON_LOSS, Machine
 from tests.standin.pinged import MachineListener
 from tests.test_docs import keys_in
 from wifiadapt.cli import verify as command
@@ -60,7 +60,7 @@ def test_a_trial_of_off_in_the_owners_window_does_not_last(machine):
 
 
 def test_stock_undoes_what_adapting_wrote(tmp_path):
-    machine = Machine(PiKernel(), tmp_path)
+    machine = Machine(PiKernel(), tmp_path, profile="balanced")
     machine.run(60, ping_every=7)
     assert machine.kernel.timer_s != 2
     trial(machine, "stock")
@@ -199,9 +199,79 @@ def test_a_lost_link_ends_it_early(machine, verify):
     assert report["ended_early"] == "the trial of stock broke off (not connected)"
 
 
-def test_nothing_is_reported_after_the_lease_ran_out(machine, verify):
-    with pytest.raises(Failure, match="held up"):
-        verify(machine, prepare=at(machine, 15, lambda: machine.run(TRIAL_LEASE_S + 1)))
+def remove_the_driver(machine):
+    machine.kernel.iftype, machine.kernel.connected = None, False
+    machine.kernel.announce(8)
+
+
+def kill_the_service(machine):
+    def refuse(*arguments):
+        raise ControlError("the service is not running")
+
+    machine.service.commands.serve = refuse
+
+
+@pytest.mark.parametrize(
+    ("mishap", "cause"),
+    [
+        (lambda machine: machine.suspend(600), "held up"),
+        (lambda machine: machine.ask("hold", seconds=600), "hold --end"),
+        (kill_the_service, "not running"),
+        (remove_the_driver, "no station named"),
+    ],
+)
+def test_a_run_that_is_cut_short_still_reports_what_it_saw(machine, verify, mishap, cause):
+    report = verify(machine, prepare=at(machine, 100, lambda: mishap(machine)))
+    assert cause in report["ended_early"]
+    assert report["trials"]["stock"]["pings"] > 10
+    assert report["trials"]["wifiadapt"]["lost"] == 0
+
+
+def test_findings_are_used_after_a_restart_until_a_reset_or_another_kernel(
+    machine, verify, monkeypatch
+):
+    def frames_for_a_hold():
+        frames = len(machine.air.frames)
+        machine.ask("hold", seconds=10)
+        assert machine.awake_share(10) == 1
+        return len(machine.air.frames) - frames
+
+    machine.air.timer_s, machine.air.polled_beacons = 0.4, 3
+    report = verify(machine)
+    machine.start(boot="second")
+    measured = machine.status()["measured"]
+    assert (measured["timer_ms"], measured["polling_ms"]) == (report["timer_ms"], 307.2)
+    assert frames_for_a_hold() < 35
+    machine.join(b"office", dtim=1)
+    assert machine.status()["measured"] == measured | {"polling_ms": None}
+    with monkeypatch.context() as patch:
+        patch.setattr("os.uname", lambda: argparse.Namespace(release="9.9"))
+        machine.start(boot="third")
+        assert machine.status()["measured"]["dozes"] is None
+    machine.start(boot="fourth")
+    assert machine.status()["measured"]["dozes"]
+    machine.choose("reset")
+    assert frames_for_a_hold() > 100
+
+
+def test_never_dozing_shows_in_the_report_and_stops_neither_adapting_nor_a_guard(machine, verify):
+    machine.air.timer_s = 1e9
+    assert verify(machine, 2.603)["dozes"] is False
+    machine.air.timer_s, before = None, machine.totals()
+    assert max(machine.run(60, ping_every=0.7)[10:]) == 0
+    assert machine.totals()["awake_s"] - before["awake_s"] == pytest.approx(60, abs=1)
+    for _ in range(3):
+        machine.run(30)
+        machine.disconnect(BEACON_LOSS)
+        machine.connect()
+    machine.run(5)
+    assert machine.status()["guard"] == "breaker"
+
+
+def test_a_pi_that_ignores_its_timer_is_no_longer_counted_on_to_shorten_it(tmp_path, verify):
+    machine = Machine(type("Deaf", (PiKernel,), {"timer_s": 2})(), tmp_path, profile="balanced")
+    verify(machine, 2.603)
+    assert machine.status()["awake_after_packet_ms"] == pytest.approx(2000, rel=0.2)
 
 
 @pytest.mark.parametrize(

@@ -16,7 +16,8 @@ from wifiadapt.core.gateway import GatewayWatch
 from wifiadapt.core.logbook import Logbook
 from wifiadapt.core.precedence import SETTLING, Facts, State, Wishes, choose, judge
 from wifiadapt.core.slow_switch import SlowSwitch
-from wifiadapt.core.snapshot import Snapshot, Tally
+from wifiadapt.core.snapshot import Snapshot
+from wifiadapt.core.tally import Tally
 from wifiadapt.measure.broadcasts import BroadcastCheck
 from wifiadapt.measure.findings import Findings
 from wifiadapt.policy.base import Policy
@@ -109,6 +110,7 @@ class Steering:
         ending = self.association.begin(link, now)
         self._tally.drops += ending is Ending.UNEXPLAINED
         self._evidence.new_link(link, now)
+        self._checked_at = -NEVER  # a network manager sets the switch as it connects
         self._reconsider(retry=True)
         return ending is not None
 

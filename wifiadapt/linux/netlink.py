@@ -51,25 +51,19 @@ def read_all(sock: socket.socket) -> tuple[list[bytes], bool]:
             lost = True
 
 
-def request(
-    sock: socket.socket,
-    family: int,
-    command: int,
-    attributes: Attributes,
-    form: type,
-    reply_form: type | None = None,
-    dump: bool = False,
-) -> list[Any]:
-    """Send one request and return its replies. A refusal raises OSError."""
+def exchange(
+    sock: socket.socket, family: int, command: int, attributes: Attributes, form: type, dump: bool
+) -> bytes:
+    """Send one request and return its replies, to be decoded."""
     sock.send(_encode(family, command, attributes, form, dump))
-    datagrams, _ = read_all(sock)
-    return [reply for each in datagrams for reply in decode(each, family, reply_form or form)]
+    return b"".join(read_all(sock)[0])
 
 
 def find_family(sock: socket.socket, name: str) -> tuple[int, dict[str, int]]:
     """A family's number and its event groups. Raises FileNotFoundError if the kernel lacks it."""
     attributes = (("CTRL_ATTR_FAMILY_NAME", name),)
-    (reply,) = request(sock, GENL_ID_CTRL, CTRL_CMD_GETFAMILY, attributes, ctrlmsg)
+    replies = exchange(sock, GENL_ID_CTRL, CTRL_CMD_GETFAMILY, attributes, ctrlmsg, dump=False)
+    (reply,) = decode(replies, GENL_ID_CTRL, ctrlmsg)
     groups = {
         group.get_attr("CTRL_ATTR_MCAST_GRP_NAME"): group.get_attr("CTRL_ATTR_MCAST_GRP_ID")
         for group in reply.get_attr("CTRL_ATTR_MCAST_GROUPS", [])
@@ -77,9 +71,11 @@ def find_family(sock: socket.socket, name: str) -> tuple[int, dict[str, int]]:
     return reply.get_attr("CTRL_ATTR_FAMILY_ID"), groups
 
 
-# The same few messages pass back and forth all day, so both directions are cached.
-@lru_cache(maxsize=32)
 def decode(datagram: bytes, family: int, form: type) -> list[Any]:
+    """The messages of one family. A refusal raises OSError.
+
+    Keep none of them. Each refers to itself, and Python is slow to collect such objects once old.
+    """
     messages, offset = [], 0
     while offset < len(datagram):
         try:
@@ -96,6 +92,7 @@ def decode(datagram: bytes, family: int, form: type) -> list[Any]:
     return messages
 
 
+# The same few requests are made all day.
 @lru_cache(maxsize=64)
 def _encode(family: int, command: int, attributes: Attributes, form: type, dump: bool) -> bytes:
     message = form()

@@ -4,6 +4,7 @@ import os
 import socket
 import struct
 from contextlib import suppress
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 from wifiadapt.linux import netlink
@@ -65,8 +66,8 @@ class Nl80211:
         return Link(ssid, b"", 0, 0)
 
     def power_save(self, ifindex: int) -> bool:
-        (reply,) = self.request(nl.GET_POWER_SAVE, ("IFINDEX", ifindex))
-        return bool(reply.get_attr("PS_STATE"))
+        question = self.family, nl.GET_POWER_SAVE, (("IFINDEX", ifindex),), nl.Message
+        return _says_on(netlink.exchange(self._socket, *question, dump=False), self.family)
 
     def set_power_save(self, ifindex: int, on: bool) -> None:
         self.request(nl.SET_POWER_SAVE, ("IFINDEX", ifindex), ("PS_STATE", int(on)))
@@ -81,12 +82,18 @@ class Nl80211:
         self,
         command: int,
         *attributes: tuple[str, int | bytes],
-        reply_form: type | None = None,
+        reply_form: type = nl.Message,
         dump: bool = False,
     ) -> list[Any]:
-        return netlink.request(
-            self._socket, self.family, command, attributes, nl.Message, reply_form, dump
-        )
+        replies = netlink.exchange(self._socket, self.family, command, attributes, nl.Message, dump)
+        return netlink.decode(replies, self.family, reply_form)
+
+
+@lru_cache(maxsize=4)
+def _says_on(reply: bytes, family: int) -> bool:
+    """The switch is polled all day, and decoding its two answers would cost more than the rest."""
+    (message,) = netlink.decode(reply, family, nl.Message)
+    return bool(message.get_attr("PS_STATE"))
 
 
 def _bss_parameter(peer: Any, name: str) -> int:

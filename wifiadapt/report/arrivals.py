@@ -16,17 +16,28 @@ _PARTNERS = 4
 _SURE_BEATS, _REMEMBERED_BEATS = 6, 100
 
 
-@dataclass(slots=True)
+@dataclass(slots=True, eq=False)
 class _Rhythm:
     """A straight line through the times of packets, by recursive least squares."""
 
     due: float
     period_s: float
     beats: int = 2
+    missed: bool = False
 
     def leeway_s(self, polling_s: float) -> float:
         """A half of a polling time for the packet's own wait, and more while the line is unsure."""
         return FETCH_S + polling_s * (0.5 + 3 / self.beats)
+
+    def survives(self, time: float, polling_s: float) -> bool:
+        """Until then. A sure rhythm may miss one beat, which can hide among other traffic."""
+        if (
+            time > self.due + self.leeway_s(polling_s)
+            and self.beats >= _SURE_BEATS
+            and not self.missed
+        ):
+            self.due, self.missed = self.due + self.period_s, True
+        return time <= self.due + self.leeway_s(polling_s)
 
     def learn(self, time: float) -> float:
         """Returns where the line puts this packet."""
@@ -34,7 +45,7 @@ class _Rhythm:
         n = self.beats = min(self.beats + 1, _REMEMBERED_BEATS)
         fitted = self.due + error_s * 2 * (2 * n - 1) / (n * (n + 1))
         self.period_s += error_s * 6 / (n * (n + 1))
-        self.due = fitted + self.period_s
+        self.due, self.missed = fitted + self.period_s, False
         return fitted
 
 
@@ -53,32 +64,44 @@ class Arrivals:
 
     def __init__(self) -> None:
         self._by_size: Recent[int, _OneSize] = Recent(_SIZES)
-        self._share = self._waited_s = 0.0
+        self._share = self._waited_s = self._longest_s = 0.0
         self._fetched_by = -NEVER
 
     def of(self, observation: Observation, polling_s: float) -> list[Packet]:
-        arrivals, waits = [], observation.waits
+        """The observation's packets, each with the time at which it may have come."""
+        arrivals = []
         for time, inbound, size in observation.packets:
-            if time >= self._fetched_by:
-                # What follows closely was buffered with this packet, or answers it.
+            # What follows a packet closely was buffered with it, or answers it.
+            if leads := time >= self._fetched_by:
                 self._fetched_by, self._waited_s = time + FETCH_S, 0
-                if inbound:
-                    self._waited_s = self._guess_s(time, size, waits.get(time, 0), polling_s)
+                self._longest_s = observation.waits.get(time, 0) if inbound else 0
+                # Always half would tie every arrival to one phase of a model's beacons.
+                self._share = (self._share + _GOLDEN_RATIO * bool(self._longest_s)) % 1
+                self._waited_s = self._share * self._longest_s
+            if inbound and (leads or self._longest_s):
+                came_at = self._on_rhythm(time - self._longest_s / 2, size, polling_s, leads)
+                if came_at is not None:
+                    self._waited_s = min(max(time - came_at, 0), self._longest_s)
             arrivals.append((time - self._waited_s, inbound, size))
         return arrivals
 
-    def _guess_s(self, time: float, size: int, longest_s: float, polling_s: float) -> float:
-        """How long a packet waited, which was no longer than `longest_s`."""
-        alike, middle = self._by_size.use(size, _OneSize), time - longest_s / 2
-        rhythms = [each for each in alike.rhythms if middle < each.due + each.leeway_s(polling_s)]
-        fitting = [each for each in rhythms if middle > each.due - each.leeway_s(polling_s)]
-        best = max(fitting, key=lambda each: each.beats, default=None)
-        fitted = best.learn(middle) if best else middle
-        alike.rhythms = sorted(rhythms, key=lambda each: -each.beats)[: _PARTNERS**2]
-        if best and best.beats >= _SURE_BEATS:
-            return min(max(time - fitted, 0), longest_s)
-        alike.rhythms += [_Rhythm(2 * middle - each, middle - each) for each in alike.latest]
-        alike.latest.append(middle)
-        # Always half would tie every arrival to one phase of a model's beacons.
-        self._share = (self._share + _GOLDEN_RATIO) % 1
-        return self._share * longest_s
+    def _on_rhythm(self, time: float, size: int, polling_s: float, leads: bool) -> float | None:
+        """Where a sure rhythm puts a packet that came at about this time, if any does."""
+        alike = self._by_size.use(size, _OneSize)
+        alike.rhythms = [each for each in alike.rhythms if each.survives(time, polling_s)]
+        fitting = [each for each in alike.rhythms if time > each.due - each.leeway_s(polling_s)]
+        if sure := [each for each in fitting if each.beats >= _SURE_BEATS]:
+            return min(sure, key=lambda each: each.due).learn(time)
+        if leads:
+            for rhythm in fitting:
+                rhythm.learn(time)
+            alike.rhythms += [_Rhythm(2 * time - each, time - each) for each in alike.latest]
+            alike.latest.append(time)
+            # Those that have had the same packets are alike, so the first to be sure stands alone.
+            if sure := [each for each in fitting if each.beats >= _SURE_BEATS]:
+                first = min(sure, key=lambda each: each.period_s)
+                alike.rhythms = [
+                    each for each in alike.rhythms if each.beats >= _SURE_BEATS and each not in sure
+                ]
+                alike.rhythms.append(first)
+        return None

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, fields
 
-from wifiadapt.core.snapshot import Tally
+from wifiadapt.core.tally import Tally
 
 HISTORY_DAYS = 90
 

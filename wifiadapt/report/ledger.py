@@ -5,7 +5,8 @@ from dataclasses import asdict
 
 from wifiadapt.config import Config
 from wifiadapt.core.precedence import State
-from wifiadapt.core.snapshot import Snapshot, Tally
+from wifiadapt.core.snapshot import Snapshot
+from wifiadapt.core.tally import Tally
 from wifiadapt.radio.types import Observation, Packet
 from wifiadapt.replay.baselines import Stock
 from wifiadapt.replay.contender import Steered

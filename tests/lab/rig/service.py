@@ -6,7 +6,7 @@ import shutil
 import time
 from pathlib import Path
 
-from tests.lab.rig.shell import attempt, run, wait_until
+from tests.lab.rig.shell import attempt, background, run, wait_until
 from tests.lab.rig.traffic import streaming
 
 PACKAGE = Path("/lab/wifiadapt.deb")
@@ -96,9 +96,9 @@ class Service:
 
     @contextlib.contextmanager
     def switched_off(self, station):
-        """While sustained traffic has made the service turn the switch off."""
+        """While `wifiadaptctl hold` has made the service turn the switch off, amid traffic."""
         self.outwait_window(station)
-        with streaming(station):
+        with streaming(station), background("wifiadaptctl hold -- sleep 10000"):
             station.wait_power_save(False)
             yield
 

@@ -1,12 +1,13 @@
 """Profiles under the real power-profiles-daemon, drop-ins, and a hold for a time."""
 
+import re
 import shutil
 import subprocess
 import time
 
 import pytest
 
-from tests.lab.rig.service import AS_NOBODY, CONFIG
+from tests.lab.rig.service import AS_NOBODY, CONFIG, RUNTIME, STATE
 from tests.lab.rig.shell import attempt, background, run, wait_until
 
 PROFILES = "org.freedesktop.UPower.PowerProfiles"
@@ -62,6 +63,38 @@ def test_a_drop_in_gives_one_network_its_own_mode(network, steered, service, dro
     steered.leave()
     steered.join(network.add_access_point(b"hotel"))
     service.wait_for(steered, state="awake", mode_from="network")
+
+
+def test_a_mode_for_the_present_network_stays_there(network, steered, service):
+    assert "--network lab` stands" in run("wifiadaptctl mode awake --network")
+    assert not steered.power_save
+    steered.leave()
+    steered.join(network.add_access_point("Caf\u00e9\u00a0Wi-Fi".encode()))
+    service.wait_for(steered, state="adapting")
+    assert "do not apply" in run("wifiadaptctl mode awake --network 'Caf\u00e9 Wi-Fi'")
+    shown = re.search(r"Network +(.*) \(beacon", run("wifiadaptctl status"))[1]
+    run(f"wifiadaptctl mode awake --network '{shown}'")
+    assert "mode awake" in run(f"{AS_NOBODY} wifiadaptctl mode")
+
+
+def test_a_read_only_disk_is_an_ordinary_way_to_run(station, service):
+    service.start()
+    service.stop()
+    service.override(f"StateDirectory=\nReadOnlyPaths={STATE}")
+    service.start()
+    assert "read-only" in run("wifiadaptctl mode awake")
+    service.restart()
+    assert not station.power_save
+    assert run("wifiadaptctl status --check") == ""
+    assert attempt(f"{AS_NOBODY} cat {RUNTIME}/unsaved/state.json").returncode
+
+
+def test_root_ends_a_users_hold(steered, service):
+    assert "only root" in attempt(f"{AS_NOBODY} wifiadaptctl hold --for 366d").stderr
+    run(f"{AS_NOBODY} wifiadaptctl hold --for 1d")
+    assert "nobody ran `wifiadaptctl hold`" in run("wifiadaptctl status")
+    run("wifiadaptctl hold --end")
+    assert service.interface(steered)["state"] == "adapting"
 
 
 def test_any_user_may_hold_for_a_time(steered, service, capture):

@@ -12,7 +12,7 @@ import pytest
 from tests.lab.rig import faults
 from tests.lab.rig.access_point import BRIDGE, LAN
 from tests.lab.rig.network import Network
-from tests.lab.rig.shell import run, wait_until
+from tests.lab.rig.shell import background, run, wait_until
 from tests.lab.rig.traffic import lan_socket, median_ping_ms, ping_times_ms, pinging
 
 
@@ -88,18 +88,26 @@ def test_a_roam_brings_the_new_dtim(network, steered, service):
     assert_steered(steered, service)
 
 
-def test_a_disconnected_link_is_restored_and_a_new_one_settles(steered, service):
+def test_a_disconnected_link_is_restored(steered, service):
+    with service.switched_off(steered):
+        steered.wpa_cli("disconnect")
+        service.wait_for(steered, state="disconnected")
+        assert steered.power_save
+
+
+def test_awake_stays_awake_through_a_new_link_and_beside_a_rival(steered, access_point, service):
     run("wifiadaptctl mode awake")
-    steered.wait_power_save(False)
     steered.wpa_cli("disconnect")
     service.wait_for(steered, state="disconnected")
-    assert steered.power_save
-
+    assert not steered.power_save
+    steered.set_power_save(True)  # as NetworkManager does before it connects
     steered.wpa_cli("reconnect")
     wait_until(lambda: steered.bssid, "the station is back")
-    time.sleep(1)
-    assert steered.power_save
-    steered.wait_power_save(False)
+    assert not steered.power_save
+
+    steered.wait_connected()
+    with background(f"sh -c 'while sleep 7; do iw {steered.name} set power_save on; done'"):
+        assert max(ping_times_ms(steered, 100, interval_s=0.7)) < 20
 
 
 def test_waits_for_wifi_and_lists_only_stations(network, access_point, service):

@@ -1,28 +1,32 @@
 """What the service learns of a radio that is changed behind its back."""
 
-import random
 import time
 
 import pytest
 
 from tests.lab.rig.air import Capture
-from tests.lab.rig.player import Packet, play
 from tests.lab.rig.shell import run
 from tests.lab.rig.timer import set_timer
 from tests.lab.rig.traffic import chatter, median_ping_ms, ping_times_ms, pinging
 
 
-def test_it_finds_a_longer_timer(station, service):
+def test_what_verify_finds_is_used_after_a_restart_until_a_reset(station, service):
     set_timer(station, 300)
-    service.start("hold_times_ms = [100]")
-    dice, now, packets = random.Random(2003), 0, []
-    for _ in range(700):
-        packets.append(Packet(now := now + dice.uniform(0.05, 1.2), "rx", 100))
-    play(packets, [station])
-    measured = service.interface(station)["measured"]
-    assert (measured["dozes"], measured["polling_ms"]) == (True, 102.4)
-    assert measured["timer_ms"] == pytest.approx(300, rel=0.2)
+    service.start()
+    with pinging(station, 1):
+        run("wifiadaptctl verify --duration 3m")
+    service.restart()
+    status = service.wait_for(station, state="adapting")
+    assert (status["measured"]["dozes"], status["measured"]["polling_ms"]) == (True, 102.4)
+    assert status["awake_after_packet_ms"] == pytest.approx(300, rel=0.2)
     assert "ms after a packet (measured)" in run("wifiadaptctl status")
+    with Capture(station) as capture:
+        run("wifiadaptctl hold --for 30s")
+        time.sleep(1)
+        assert capture.awake_share_during(time.sleep, 25) == pytest.approx(1)
+    assert service.totals(station)["frames"] < 30 * 5
+    run("wifiadaptctl mode reset")
+    assert service.interface(station)["awake_after_packet_ms"] == 100
 
 
 def test_a_radio_that_our_frames_never_reach_is_held_by_the_switch(steered, service):

@@ -76,10 +76,44 @@ def test_a_unit_that_runs_late_after_the_service_starts(steered, service, wrappe
 def test_a_hook_that_is_added_later(steered, access_point, service, wrapper, cue):
     with service.switched_off(steered):
         cue(steered, access_point)
-        service.wait_for(steered, state="adapting", within=4)
+        service.wait_for(steered, means="frames", within=4)
         time.sleep(10)
         run(str(wrapper))
     assert_honoured(steered, service)
+
+
+def test_off_in_a_stream_long_after_the_last_cue(steered, service, wrapper):
+    service.outwait_window(steered)
+    with streaming(steered):
+        time.sleep(20)
+        run(str(wrapper))
+        time.sleep(5)
+    assert_honoured(steered, service)
+
+
+def test_a_setting_that_comes_to_say_off_while_the_switch_is_ours(steered, service):
+    setting = Path("/etc/NetworkManager/conf.d/99-toggle.conf")
+    try:
+        with service.switched_off(steered):
+            setting.write_text("[connection]\nwifi.powersave=2\n")
+            steered.set_power_save(False)
+        assert_honoured(steered, service)
+    finally:
+        setting.unlink()
+
+
+@pytest.mark.parametrize("has_script", [False, True])
+def test_a_typo_at_boot_that_is_mended_hides_no_script(station, service, has_script):
+    table = Path("/etc/cron.d/radio")
+    table.parent.mkdir(exist_ok=True)
+    table.write_text(f"@reboot root iw {station.name} set power_save off\n" * has_script)
+    try:
+        service.start("gama = 3")
+        assert not station.power_save
+        service.reload("")
+        service.wait_for(station, state="left_alone" if has_script else "adapting")
+    finally:
+        table.unlink()
 
 
 def test_a_script_during_a_hold(steered, service, wrapper, traffic):
@@ -109,7 +143,7 @@ def test_a_udev_rule_for_the_charger(station, service, supplies, wrapper, traffi
     service.outwait_window(station)
     with udev_rule(f'SUBSYSTEM=="power_supply", RUN+="{wrapper}"'), traffic(station):
         time.sleep(10)
-        assert station.power_save == (traffic is pinging)
+        assert station.power_save
         supplies("AC", online=1)
         supplies("BAT0", status="Charging")
         announce_charger()

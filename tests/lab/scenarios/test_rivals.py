@@ -1,10 +1,13 @@
 """Other programs that write power save."""
 
 import contextlib
+import shutil
 import time
+import uuid
 from pathlib import Path
 
 from tests.lab.rig.access_point import PSK
+from tests.lab.rig.service import DROP_INS, RUNTIME
 from tests.lab.rig.shell import run, wait_until
 from tests.lab.rig.traffic import median_ping_ms
 
@@ -80,6 +83,48 @@ def test_network_manager_turning_it_off_is_obeyed_and_named(network, access_poin
         station.wait_power_save(True)
         service.stop()
         assert not station.power_save
+
+
+def test_whoever_turned_it_off_for_its_latency_hands_it_over_by_the_hint(
+    network, access_point, service, supplies
+):
+    supplies("AC", online=0)
+    supplies("BAT0", type="Battery", present=1, status="Discharging")
+    station = network.add_station(power_save=True)
+    service.start()
+    with network_manager(station, powersave=2):
+        run(service.wait_for(station, state="left_alone")["hint"].removeprefix("sudo "))
+        station.wait_power_save(True)
+
+        # A reboot: NetworkManager turns it off again, and the service has only its state file.
+        service.stop()
+        shutil.rmtree(RUNTIME)
+        Path("/run/lab-boot-id").write_text(f"{uuid.uuid4()}\n")
+        boot_id = "BindReadOnlyPaths=/run/lab-boot-id:/proc/sys/kernel/random/boot_id"
+        (DROP_INS / "boot.conf").write_text(f"[Service]\n{boot_id}\n")
+        run("systemctl daemon-reload")
+        service.start()
+        activate(station)
+        service.wait_for(station, state="adapting")
+        station.wait_power_save(True)
+        assert median_ping_ms(station, count=25) < 5
+
+        supplies("AC", online=1)
+        supplies("BAT0", status="Charging")
+        assert "mains" in service.wait_for(station, state="awake")["reason"]
+        assert not station.power_save
+
+
+def test_the_manuals_other_way_back_from_off_reaches_adapting(network, access_point, service):
+    station = network.add_station(power_save=True)
+    service.start()
+    with network_manager(station, powersave=2):
+        service.wait_for(station, state="left_alone")
+        NETWORK_MANAGER_CONFIG.write_text("[device]\nwifi.scan-rand-mac-address = no\n")
+        run("systemctl reload NetworkManager")
+        station.set_power_save(True)
+        activate(station)
+        service.wait_for(station, state="adapting")
 
 
 def test_one_profiles_off_is_explained_on_the_next_network(network, access_point, service):

@@ -14,7 +14,14 @@ from tests.lab.rig.access_point import IN_LAN
 from tests.lab.rig.air import Capture
 from tests.lab.rig.player import Packet, play
 from tests.lab.rig.shell import background, run
-from tests.lab.rig.traffic import chatter, download, median_ping_ms, ping_times_ms, pinging
+from tests.lab.rig.traffic import (
+    chatter,
+    download,
+    median_ping_ms,
+    ping_times_ms,
+    pinging,
+    streaming,
+)
 
 
 @pytest.mark.parametrize("multicast_to_unicast", [0, 1])
@@ -68,11 +75,14 @@ def test_two_probes_among_stray_traffic_are_met_by_a_radio_that_mostly_dozes(ste
     assert awake < 0.15
 
 
-def test_a_download_turns_the_switch_off_and_on_again(steered, service):
+def test_a_download_leaves_the_switch_on_and_the_service_mostly_asleep(steered, service):
     service.outwait_window(steered)
+    before = service.status()["daemon"]["wakes"]
+    with streaming(steered):
+        time.sleep(60)
+    assert service.status()["daemon"]["wakes"] - before < 6 * 60
     download(steered, seconds=8, rate="2M")
-    steered.wait_power_save(True, within=5)
-    assert service.totals(steered)["toggles"] == 2
+    assert service.totals(steered)["toggles"] == 0
 
 
 def test_without_the_traffic_socket_it_works_from_the_counters(station, service):
@@ -116,7 +126,7 @@ def test_found_off_is_left_off_until_told_to_adapt(station, service):
     assert "adapt" in service.wait_for(station, state="left_alone")["override"]
     time.sleep(60)
     assert not station.power_save
-    assert "to adapt" in service.journal()
+    assert "mode takeover" in service.journal()
 
     service.reload('mode = "adapt"')
     station.wait_power_save(True)
