@@ -56,6 +56,7 @@ def test_awake_stays_awake_from_one_link_to_the_next(any_machine, turned_on_mean
     any_machine.disconnect()
     any_machine.kernel.switch(turned_on_meanwhile)
     any_machine.connect()
+    any_machine.run(0.2)  # a slow driver takes this long to turn it off again
     assert max(any_machine.run(10, ping_every=0.3)) == 0
 
 

@@ -9,6 +9,7 @@ import pytest
 
 from tests.standin.kernel import Kernel, PiKernel, refuse
 from tests.standin.machine import PAST_THE_WINDOW_S, Machine
+from tests.standin.user import type_command
 from wifiadapt.cli import service
 from wifiadapt.cli.status_text import status_lines
 from wifiadapt.config import ConfigError, Network
@@ -103,6 +104,41 @@ def test_a_mode_that_cannot_be_saved_applies_says_so_and_is_saved_later(machine,
     machine.run(60)
     machine.start()
     assert (machine.status()["mode"], machine.report()["problems"]) == ("awake", [])
+
+
+def test_a_timed_mode_works_beside_a_lost_state_file(kernel, tmp_path):
+    (tmp_path / "state.json").write_text("{")
+    machine = Machine(kernel, tmp_path)
+    assert type_command(machine, "sudo wifiadaptctl mode adapt --for 10m")[0] == 0
+    assert kernel.power_save
+    machine.run(601)
+    assert not kernel.power_save
+
+
+def test_a_mode_that_cannot_be_saved_outlasts_a_restart_and_is_still_named(
+    machine, kernel, tmp_path
+):
+    (tmp_path / "state.new").mkdir()
+    assert type_command(machine, "sudo wifiadaptctl mode awake")[0] == 1
+    machine.stop()
+    machine.start()
+    assert not kernel.power_save
+    assert "end at a reboot" in machine.report()["problems"][0]
+    assert (tmp_path / "unsaved").stat().st_mode & 0o077 == 0
+
+
+def test_a_read_only_disk_is_said_once_and_is_no_problem(machine, tmp_path, monkeypatch, caplog):
+    make = Path.mkdir
+    monkeypatch.setattr(
+        Path,
+        "mkdir",
+        lambda path, **how: refuse(errno.EROFS) if path == tmp_path else make(path, **how),
+    )
+    with caplog.at_level(logging.INFO, "wifiadapt"):
+        for line in ("mode awake --for 5m", "mode awake", "status --check"):
+            assert type_command(machine, f"sudo wifiadaptctl {line}")[0] == 0
+            machine.run(2 * 3600)
+    assert caplog.text.count("cannot save") == 1
 
 
 @pytest.fixture
@@ -210,10 +246,11 @@ def test_a_bad_configuration_keeps_a_networks_own_mode(kernel, tmp_path, everywh
 
 
 @pytest.mark.parametrize("text", ["{", '{"choices": [{"mode": "awake", "until": NaN}]}'])
-def test_a_lost_state_file_is_named_for_as_long_as_it_keeps_the_radio_awake(kernel, tmp_path, text):
+def test_a_lost_state_file_leaves_a_pause_alone_and_is_named_until_a_reset(kernel, tmp_path, text):
     (tmp_path / "state.json").write_text(text)
     machine = Machine(kernel, tmp_path, mode="pause")
     machine.start()
+    assert (machine.status()["mode"], kernel.toggles) == ("pause", 0)
     assert "damaged" in machine.report()["problems"][0]
     assert machine.choose("reset")["problems"] == []
 

@@ -17,6 +17,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from tests.commands import CTL, ctl
+from tests.standin.machine import Machine
 from wifiadapt.daemon.control import MAX_CLIENTS, parse_request
 from wifiadapt.protocol import ControlError, ask, socket_path
 
@@ -140,3 +141,14 @@ def test_any_request_is_understood_or_refused(line):
         assert str(error).startswith("bad request")
     else:
         assert request.seconds is None or 0 < request.seconds < 1e8
+
+
+def test_a_client_that_says_nothing_is_dropped_in_time(directory, kernel):
+    machine = Machine(kernel, directory)
+    with ExitStack() as stack:
+        (client := connect(stack)).setblocking(False)
+        machine.run(5)
+        with pytest.raises(BlockingIOError):
+            client.recv(1)
+        machine.run(60)
+        assert client.recv(1) == b""

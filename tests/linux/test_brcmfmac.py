@@ -1,6 +1,7 @@
 """The Raspberry Pi's vendor command, against a stand-in that checks the bytes."""
 
 import errno
+import signal
 import time
 
 import pytest
@@ -281,3 +282,31 @@ def test_any_vendor_reply_gives_a_value_or_an_os_error(body):
         assert "bcn_li_dtim" in str(error)
     else:
         assert value.to_bytes(4, "little") in body + bytes(3)
+
+
+@pytest.mark.parametrize("name", ["pm2_sleep_ret", "PM"])
+def test_an_empty_answer_is_not_taken_for_a_value(kernel, name):
+    kernel._firmware = lambda command, is_write, buffer: buffer
+    with pytest.raises(OSError, match="no value"):
+        Firmware(Nl80211(kernel), IFINDEX).read(name)
+
+
+def test_no_signal_of_ours_can_break_into_a_command(kernel):
+    masks, before = [], signal.pthread_sigmask(signal.SIG_BLOCK, [])
+    kernel.fault = lambda name, is_write: masks.append(signal.pthread_sigmask(signal.SIG_BLOCK, []))
+    Firmware(Nl80211(kernel), IFINDEX).read("PM")
+    assert masks[0] >= {signal.SIGHUP, signal.SIGTERM}
+    assert signal.pthread_sigmask(signal.SIG_BLOCK, []) == before
+
+
+@pytest.mark.parametrize("error", [512, errno.ETIMEDOUT])
+def test_a_command_that_a_suspend_broke_into_is_tried_again_on_the_next_link(
+    kernel, tmp_path, error
+):
+    machine = Machine(kernel, tmp_path, **ONE_EXPERT)
+    kernel.fault = lambda name, is_write: refuse(error)
+    machine.run(90)
+    kernel.fault = lambda name, is_write: None
+    machine.suspend(60)
+    machine.run(5)
+    assert kernel.timer_s == 0.3

@@ -1,5 +1,7 @@
 """Telling which hardware stands behind an interface."""
 
+from pathlib import Path
+
 import pytest
 
 from tests.file_tree import write_tree
@@ -20,3 +22,18 @@ def test_each_bus_gives_an_id_of_one_form(tmp_path, monkeypatch, uevent, bus_id)
     (tmp_path / "wlan0/device/driver").symlink_to("../drivers/some_driver")
     monkeypatch.setattr(device, "NET_DIRECTORY", tmp_path)
     assert device.identify("wlan0") == ("some_driver", bus_id)
+
+
+def test_a_driver_of_a_whole_usb_device_is_found_by_its_own_name(tmp_path, monkeypatch):
+    links = {"driver": Path("../drivers/usb"), "1-1:1.0/driver": Path("../drivers/brcmfmac")}
+    files = {f"wlan0/device/{name}": each for name, each in (links | {"uevent": ""}).items()}
+    write_tree(tmp_path, files)
+    monkeypatch.setattr(device, "NET_DIRECTORY", tmp_path)
+    assert device.identify("wlan0").driver == "brcmfmac"
+
+
+def test_a_modules_parameter_is_read_from_sysfs(tmp_path, monkeypatch):
+    monkeypatch.setattr(device, "MODULE_DIRECTORY", tmp_path)
+    assert device.Device("rtl8821ae", None).assumed_radio().obeys_switch
+    write_tree(tmp_path, {"rtl8821ae/parameters/fwlps": "Y"})
+    assert not device.Device("rtl8821ae", None).assumed_radio().obeys_switch

@@ -79,3 +79,23 @@ def test_supplies(on_mains, case):
 )
 def test_a_charging_battery_does_not_make_a_board_a_laptop(on_mains, device_tree, expected):
     assert on_mains(mains(1) | battery("Charging"), device_tree) == expected
+
+
+@pytest.mark.parametrize(
+    ("battery", "its_own"),
+    [({}, True), ({"scope": "Device"}, False), ({"present": "0"}, False), ({"type": "USB"}, False)],
+)
+def test_only_the_machines_own_battery_counts(tmp_path, monkeypatch, battery, its_own):
+    write_tree(
+        tmp_path, {f"BAT0/{key}": each for key, each in ({"type": "Battery"} | battery).items()}
+    )
+    monkeypatch.setattr(power_source, "SUPPLY_DIRECTORY", tmp_path)
+    assert power_source.has_battery() == its_own
+
+
+def test_a_battery_that_reports_only_its_charge_gives_joules(tmp_path, monkeypatch):
+    readings = {"status": "Discharging", "charge_now": "4000000", "voltage_now": "12100000"}
+    readings["voltage_min_design"] = "11000000"
+    write_tree(tmp_path, {f"BAT0/{key}": each for key, each in readings.items()})
+    monkeypatch.setattr(power_source, "SUPPLY_DIRECTORY", tmp_path)
+    assert power_source.discharge() == (0, 4 * 11 * 3600)

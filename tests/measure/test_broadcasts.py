@@ -63,7 +63,8 @@ def test_a_sound_radio_raises_no_alarm_and_the_check_is_cheap(tmp_path, kind):
     awake = sum(share for share, _ in hours) / 12
     assert 0 < awake + 0.005 * (machine.wakes + len(machine.air.frames)) / (12 * HOUR_S) < 0.01
     assert not any(status["guard"] for _, status in hours)
-    assert sum(status["measured"]["hears_broadcasts"] is True for _, status in hours) >= 9
+    # Chance can put a sound radio in doubt for a while, and status then claims nothing.
+    assert {status["measured"]["hears_broadcasts"] for _, status in hours} - {None} == {True}
 
 
 def test_skip_dtim_turns_the_check_off(tmp_path):

@@ -71,7 +71,7 @@ def test_samples_at_ten_hertz_keep_the_radio_awake():
 
 def test_a_policy_sees_a_packet_only_once_it_is_delivered():
     seen = decisions([packet(1.05, IN)], fixed_hold(RADIO, 0.25, 2), 10)
-    assert [time for time, _ in seen] == pytest.approx([0, 1.2288, 1.3188])
+    assert [time for time, _ in seen] == pytest.approx([0, 1.2288 + 0.08])
 
 
 class Scripted:

@@ -6,6 +6,7 @@ import sys
 
 import pytest
 
+from tests.patterns import every
 from tests.standin.kernel import Kernel, PiKernel
 from tests.standin.machine import Machine
 from wifiadapt.cli import report_plot
@@ -35,10 +36,10 @@ def sparse(dice):
         yield now
 
 
-def played(kernel, directory, traffic, mode):
+def played(kernel, directory, traffic, mode, **settings):
     """The service's figures, and the air's true times awake and waiting."""
     directory.mkdir()
-    machine = Machine(kernel(), directory, mode=mode)
+    machine = Machine(kernel(), directory, mode=mode, **settings)
     start, times = machine.now, list(traffic(random.Random(1)))
     for time in times:
         machine.air.expect(start + time)
@@ -75,6 +76,49 @@ def test_each_estimate_agrees_with_a_radio_that_really_had_that_setting(kernel, 
     assert pair(paused, "on_") == pair(paused)
     assert pair(adapting, "adapt_") == pair(adapting)
     assert (adapting["paused_s"], paused["paused_s"]) == (0, paused["seconds"])
+
+
+def adapting_and_its_estimate(tmp_path, dtim, periods_s):
+    """The share of time that adapting truly is awake, and what a pause says that it would be."""
+    shares = []
+    for mode in ("adapt", "pause"):
+        (tmp_path / mode).mkdir()
+        machine = Machine(Kernel(dtim=dtim), tmp_path / mode, mode=mode)
+        for period_s in periods_s:
+            for time in every(period_s, machine.now + period_s / 3, machine.now + 900):
+                machine.air.expect(time)
+        shares.append(machine.awake_share(900))
+    return shares[0], total(machine)["adapt_awake_s"] / 900
+
+
+@pytest.mark.parametrize("dtim", [1, 2, 3])
+@pytest.mark.parametrize(
+    "periods_s", [[0.2], [0.5], [1], [1.024], [2], [3.2], [10], [5, 7.3]], ids=str
+)
+def test_a_pause_foretells_adapting_to_regular_senders(tmp_path, periods_s, dtim):
+    truth, estimate = adapting_and_its_estimate(tmp_path, dtim, periods_s)
+    assert estimate == pytest.approx(truth, abs=0.05, rel=0.2)
+
+
+def test_a_pause_follows_a_change_of_the_dtim_period(tmp_path):
+    """These packets are worth staying awake for at DTIM 3, and not at DTIM 1."""
+    machine = Machine(Kernel(dtim=1), tmp_path, mode="pause")
+    machine.join(b"home", dtim=3)
+    for time in sparse(random.Random(1)):
+        machine.air.expect(machine.now + time)
+    machine.run(PLAYED_S)
+    assert total(machine)["adapt_awake_s"] > 0.7 * PLAYED_S
+
+
+@pytest.mark.parametrize("traffic", [typing, sparse])
+def test_under_steady_it_says_what_balanced_would_have_done(tmp_path, traffic):
+    steady, _ = played(PiKernel, tmp_path / "a", traffic, "adapt")
+    balanced, truth = played(PiKernel, tmp_path / "b", traffic, "adapt", profile="balanced")
+    assert steady["balanced_awake_s"] == pytest.approx(truth[0], rel=0.2, abs=0.05 * PLAYED_S)
+    assert steady["balanced_awake_s"] < steady["awake_s"]
+    assert (steady["steady_s"], balanced["steady_s"]) == (steady["seconds"], 0)
+    day = Figures(*(steady[name] for name in Figures.__dataclass_fields__))
+    assert "Had the profile been balanced" in "".join(report_lines(last_days(reply(d09=day), 7)))
 
 
 def test_a_pause_sends_nothing_and_models_stock_on_when_the_owner_has_it_off(tmp_path):

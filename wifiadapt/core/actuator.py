@@ -103,7 +103,9 @@ class Actuator:
         if means is not Means.FRAMES:
             return self._outright(means, reason, now, NEVER)
         book, setting = self._book, self._dozing_setting(Plan(reason), now)
-        awake_until = book.dozes_at if book.setting.dozes else now
+        # Not by the logbook, which only supposes that the radio was awake when it was opened.
+        stirred_at = max(book.last_packet, self.last_frame)
+        awake_until = stirred_at + book.timer_s if book.setting.dozes else now
         train = self._train(now, NEVER, awake_until, now)
         return Decision(setting, reason, trains=[train], means=means)
 

@@ -51,7 +51,7 @@ def identify(name: str) -> Device:
         # Some drivers attach to a whole USB device, and their name is then one level down.
         driver = (device / "driver").readlink().name
         if driver == "usb":
-            driver = min(device.glob("*:*/driver"), default=device / "driver").readlink().name
+            driver = (min(device.glob("*:*"), default=device) / "driver").readlink().name
         text = (device / "uevent").read_text()
     except OSError:
         return Device("unknown", None)

@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable
+from dataclasses import dataclass
 
 from wifiadapt.config import Config
 from wifiadapt.core.precedence import Wishes, usual_profile
@@ -23,13 +24,20 @@ class Contender(ABC):
         """Some of the frames that it decided on have gone."""
 
 
+@dataclass
+class _ObedientKernel:
+    """Reports whatever it was last told."""
+
+    radio: Radio
+    reported: Setting
+    found: bool = True
+
+
 class Steered(Contender):
     """The service's core in mode adapt, on a radio that does as it is told.
 
     A radio whose timer can be set is taken to be a Raspberry Pi's, with no battery.
     """
-
-    found = True
 
     def __init__(
         self,
@@ -38,10 +46,10 @@ class Steered(Contender):
         make_policy: Callable[[Config, Radio], Policy] = learning_policy,
         on_decision: DecisionListener | None = None,
     ) -> None:
-        self.radio, self.reported, self.on_decision = radio, Setting(power_save=True), on_decision
+        self._kernel, self.on_decision = _ObedientKernel(radio, Setting(True)), on_decision
         config = config.model_copy(update={"mode": "adapt", "networks": {}})
         wishes = Wishes(config, usual_profile=usual_profile(radio.tunable, has_battery=False))
-        self.core = Steering(self, wishes, 0.0, make_policy=make_policy)
+        self.core = Steering(self._kernel, wishes, 0.0, make_policy=make_policy)
         self.core.link_read(Link("recorded", bytes(6), radio.beacon_s, radio.dtim), 0.0)
 
     def step(self, observation: Observation) -> Decision:
@@ -49,8 +57,8 @@ class Steered(Contender):
         if core.check_due(now):
             core.checked(now)
         decision = core.step(observation)
-        if decision.setting != self.reported:
-            self.reported = decision.setting or self.reported
+        if decision.setting != self._kernel.reported:
+            self._kernel.reported = decision.setting or self._kernel.reported
             core.done(now)
         if self.on_decision:
             self.on_decision(core.policy, observation, decision)

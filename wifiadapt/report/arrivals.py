@@ -14,6 +14,7 @@ _SIZES = 64
 _PARTNERS = 4
 # A rhythm is believed after the first of these many packets, and follows about the second.
 _SURE_BEATS, _REMEMBERED_BEATS = 6, 100
+_YOUNG_BEATS = 30
 
 
 @dataclass(slots=True, eq=False)
@@ -26,8 +27,12 @@ class _Rhythm:
     missed: bool = False
 
     def leeway_s(self, polling_s: float) -> float:
-        """A half of a polling time for the packet's own wait, and more while the line is unsure."""
-        return FETCH_S + polling_s * (0.5 + 3 / self.beats)
+        """A half of a polling time for the packet's own wait, and more while the line is unsure.
+
+        A period near a whole number of polls looks just like that number for some beats, and then
+        slips by a whole poll. A young line must outlast that.
+        """
+        return FETCH_S + polling_s * (0.5 + max(3 / self.beats, 0.55 * (self.beats < _YOUNG_BEATS)))
 
     def survives(self, time: float, polling_s: float) -> bool:
         """Until then. A sure rhythm may miss one beat, which can hide among other traffic."""

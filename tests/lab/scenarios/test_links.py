@@ -144,6 +144,7 @@ def test_a_clock_step_is_no_silence(steered, service, step_s):
 
 def test_a_suspend_keeps_what_was_learned(steered, access_point, service):
     ping_times_ms(steered, 20)
+    time.sleep(1)  # the last ping is learned from once its burst has ended
     learned = service.interface(steered)["experts"]
     faults.suspend(steered, access_point)
     assert service.wait_for(steered, state="adapting")["experts"] == learned

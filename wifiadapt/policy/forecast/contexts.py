@@ -51,7 +51,6 @@ class Contexts:
         self._lately = self._unseen.copy()
         self._by_burst: Recent[Hashable, Floats] = Recent(_CONTEXTS)
         self._forecasts = np.array([self._unseen for _ in FORECASTERS])
-        self._rows = list(self._forecasts)  # views, to be written in place
 
     def forget_bursts(self) -> None:
         self._by_burst.clear()
@@ -63,14 +62,17 @@ class Contexts:
         the same direction.
         """
         began_inbound, kind, ending = context
-        (lately, like, same), rounds = self._rows, self._shrink_rounds * math.sqrt(patience)
+        rounds = self._shrink_rounds * math.sqrt(patience)
+        # The rows are written in place, since making arrays would be most of a round's work.
+        rows = self._forecasts
+        lately, like, same = rows[0], rows[1], rows[2]
         parent = self._by_beginner[began_inbound]
         np.multiply(parent, rounds / parent.item(-1), like)
         np.add(like, self._lately, lately)
         like += self._by_burst.get(kind, self._unseen)
         np.multiply(like, rounds / like.item(-1), same)
         same += self._by_burst.get(ending, self._unseen)
-        return self._forecasts
+        return rows
 
     def learn(self, context: Context, outcome: Floats, patience: float) -> None:
         began_inbound, kind, ending = context
