@@ -4,15 +4,17 @@ from dataclasses import replace
 from functools import cache, partial
 from unittest.mock import patch
 
+import numpy as np
+
 from tests.bench.tables import table
 from tests.commands import ctl
 from wifiadapt.config import Config
-from wifiadapt.policy.forecast import costs as costs
 from wifiadapt.policy.forecast import polling
-from wifiadapt.policy.forecast.experts import Experts
+from wifiadapt.policy.forecast.contexts import Contexts
+from wifiadapt.policy.forecast.costs import Costs
 from wifiadapt.policy.forecast.fitted import Fitted
 from wifiadapt.policy.forecast.radio_loss import RadioPolicy
-from wifiadapt.radio.drivers import HARDWARE_NAMES, modelled_radio
+from wifiadapt.radio.drivers import HARDWARE_NAMES, driver_named, modelled_radio
 from wifiadapt.radio.hardware import NEWER_TIMER_S
 from wifiadapt.replay.baselines import HINDSIGHT_HOLDS_S, Stock, fixed_hold
 from wifiadapt.replay.contender import Steered
@@ -22,6 +24,7 @@ from wifiadapt.replay.score import corpus_scores, traffic_class
 
 RADIOS = [modelled_radio(hardware, dtim=2) for hardware in HARDWARE_NAMES]
 NAMES = [f"`{hardware}`" for hardware in HARDWARE_NAMES]
+BALANCED = Config(profile="balanced")
 GAMMAS = (1, 3, 10, 30, 100, 300, 1000, 3000, 10_000)
 
 
@@ -33,9 +36,11 @@ def score(traces, radio, make_contenders):
 
 
 @cache
-def mean(traces, radio, make=Steered, gamma=30):
+def mean(traces, radio, make=Steered, gamma=30, profile="balanced"):
     """Of one contender, which is made from settings and a radio."""
-    by_file = score(traces, radio, lambda radio: {"it": [make(Config(gamma=gamma), radio)]})
+    by_file = score(
+        traces, radio, lambda radio: {"it": [make(Config(profile=profile, gamma=gamma), radio)]}
+    )
     return corpus_scores(by_file)["it"]
 
 
@@ -60,7 +65,7 @@ def brief(each):
 
 
 def print_policies(title, traces):
-    by_radio = [score(traces, each, partial(contenders, Config(), rivals=True)) for each in RADIOS]
+    by_radio = [score(traces, each, partial(contenders, BALANCED, rivals=True)) for each in RADIOS]
     means = [corpus_scores(by_file) for by_file in by_radio]
     rows = [
         [f"`{name}`", *(brief(each[name]) if name in each else "" for each in means)]
@@ -95,21 +100,19 @@ def print_policies(title, traces):
 def print_parts(traces):
     def cells(radios=RADIOS, **tuned):
         def make(config, radio):
-            return Steered(config, radio, partial(RadioPolicy, tuning=Fitted(**tuned)))
+            return Steered(config, radio, partial(RadioPolicy, fitted=Fitted(**tuned)))
 
         return [mean(traces, radio, make) for radio in radios]
 
     rows = {}
-    with patch.object(costs, "GLANCE_AVERSION", 1e9):
-        with patch.object(costs.Costs, "half_window_s", lambda *_: 0):
-            # Forecasters that are never consulted play the shortest hold, and here weigh nothing.
-            with patch.object(Experts, "_consult", lambda *_: None):
-                frameless = [replace(radio, frames=False) for radio in RADIOS]
-                rows["The holds, without frames"] = cells(frameless, forecasters_share=1e-9)
-                rows["with frames"] = cells(forecasters_share=1e-9)
-            rows["and contexts"] = cells()
-        rows["and appointments"] = cells()
-    rows["and glances, which is wifiadapt"] = cells()
+    with patch.object(Costs, "half_window_s", lambda *_: 0):
+        # Forecasters that foresee nothing play the shortest hold, and here weigh nothing.
+        with patch.object(Contexts, "forecasts", lambda self, *_: np.zeros_like(self._forecasts)):
+            frameless = [replace(radio, frames=False) for radio in RADIOS]
+            rows["The holds, without frames"] = cells(frameless, forecasters_share=1e-9)
+            rows["with frames"] = cells(forecasters_share=1e-9)
+        rows["and contexts"] = cells()
+    rows["and appointments, which is wifiadapt"] = cells()
     by_alpha = {}
     for alpha in (0.001, *polling.ALPHAS):
         with patch.object(polling, "ALPHAS", [alpha]):
@@ -149,6 +152,8 @@ def print_radios(long, short):
             for dtim in (1, 3)
         },
         "`switch`, no frames": replace(laptop, frames=False),
+        "`switch`, fragile": replace(laptop, frames=False, fragile=True),
+        "rtw88, which dozes by packet count": driver_named("rtw88_8822be", str).radio,
         "`brcmfmac`, no frames": replace(pi, frames=False),
         "`brcmfmac`, no vendor controls": plain_pi,
         "The same with the 200 ms timer": replace(plain_pi, timer_s=NEWER_TIMER_S),
@@ -160,11 +165,29 @@ def print_radios(long, short):
     ]
     header = ["Long: wifiadapt", "Long: on", "Short: wifiadapt", "Short: on"]
     table("Other radios: cost", ["Radio", *header], rows)
+    toggles = [mean(each, radios["`switch`, fragile"]).toggles_per_min for each in (long, short)]
+    print("A fragile card's toggles a minute, long and short:", *(f"{at:.2f}" for at in toggles))
+
+
+def print_steady(long, short):
+    """A Pi as it is installed."""
+    pi = RADIOS[-1]
+    rows = [
+        [f"`{name}`", *(brief(mean(traces, pi, profile=name)) for traces in (long, short))]
+        for name in ("steady", "responsive")
+    ]
+    table("Profiles that keep the driver's timer", ["Profile", "Long", "Short"], rows)
+    excess, file = max(
+        (each["wifiadapt"].waiting_ms_per_s - 1.1 * each["on"].waiting_ms_per_s, file)
+        for file, each in score(long + short, pi, partial(contenders, Config()))
+    )
+    print(f"The most waiting over 1.1 times stock's: {excess:.3f} ms/s, {file}")
 
 
 def main(long, short, out):
     long, short = tuple(long), tuple(short)
     print_policies("Long traces", long)
+    print_steady(long, short)
     print_parts(long)
     print_gammas(long)
     print_policies("Short traces", short)

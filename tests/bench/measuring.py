@@ -1,14 +1,14 @@
-"""What the service claims of radios that are not as it assumes, by the stand-in."""
+"""The service's two checks of its radio, on stand-ins whose packets lag the beacon."""
 
 import math
 import random
 import statistics
 import tempfile
-from collections import Counter
 from pathlib import Path
 
 from tests.bench.tables import table
-from tests.measure.test_measurement import lossy_lan, real_radio
+from tests.measure.test_broadcasts import lossy_lan
+from tests.measure.test_frames import real_radio
 from tests.standin.kernel import Kernel, PiKernel
 from wifiadapt.replay.evaluation import events_of
 from wifiadapt.replay.recording import open_recording
@@ -16,30 +16,15 @@ from wifiadapt.replay.recording import open_recording
 # The kernel, and what is true in spite of it.
 RADIOS = {
     "As assumed": (Kernel, {}),
-    "300 ms timer, each fourth beacon": (Kernel, {"timer_s": 0.3, "polled_beacons": 4}),
     "Frames do not work": (Kernel, {"frames_work": False}),
-    "Never dozes": (Kernel, {"timer_s": math.inf}),
     "A Pi": (PiKernel, {}),
 }
-LONGEST_S = 6 * 3600
+LONGEST_S = 3 * 3600
 LOOKS = 30
 
 
-def is_right(key, value, machine):
-    air, kernel = machine.air, machine.kernel
-    timer_s = air.timer_s or kernel.timer_s
-    truth = {
-        "dozes": timer_s < math.inf,
-        "timer_ms": timer_s * 1000,
-        "polling_ms": 102.4 * (air.polled_beacons or kernel.listen_beacons()),
-        "frames_work": air.frames_work,
-        "hears_broadcasts": True,
-    }[key]
-    return value == truth if isinstance(truth, bool) else abs(value / truth - 1) <= 0.2
-
-
-def claims(path, kernel, truth):
-    """Each key that was ever claimed, and whether it always was rightly."""
+def verdicts(path, kernel, truth):
+    """Whether frames were ever given up, and whether a guard ever tripped."""
     events = [each for chunk in open_recording(path).chunks() for each in events_of(chunk)]
     end_s = min(events[-1][0], LONGEST_S)
     with tempfile.TemporaryDirectory() as name:
@@ -50,17 +35,13 @@ def claims(path, kernel, truth):
                 machine.air.expect(start + time, size, False, inbound)
             elif inbound and time <= end_s:
                 machine.air.broadcasts.append(start + time)
-        found = {}
+        looks = []
         for _ in range(LOOKS):
             machine.run(end_s / LOOKS)
-            for key, value in machine.status()["measured"].items():
-                if value is not None and not is_right(key, value, machine):
-                    print(f"Wrong on {path.name}, {truth}: {key} = {value}")
-                    found[key] = False
-                elif value is not None:
-                    found.setdefault(key, True)
+            status = machine.status()
+            looks.append((not status["frames_in_use"], bool(status["guard"])))
         machine.stop()
-    return found
+    return [any(each) for each in zip(*looks, strict=True)]
 
 
 def minutes_to_find_loss(seed):
@@ -75,13 +56,11 @@ def minutes_to_find_loss(seed):
 
 def main(long, short, out):
     traces = long + short
-    keys = ("dozes", "timer_ms", "polling_ms", "frames_work", "hears_broadcasts")
     rows = []
     for label, (kernel, truth) in RADIOS.items():
-        counts = Counter(each for path in traces for each in claims(path, kernel, truth).items())
-        wrong = sum(counts[key, False] for key in keys)
-        rows.append([label, *(counts[key, True] for key in keys), wrong])
-    table(f"Right claims, of {len(traces)} traces", ["Radio", *keys, "wrong claims"], rows)
+        by_trace = [verdicts(path, kernel, truth) for path in traces]
+        rows.append([label, *map(sum, zip(*by_trace, strict=True))])
+    table(f"Of {len(traces)} traces", ["Radio", "frames given up", "a guard tripped"], rows)
 
     minutes = [minutes_to_find_loss(seed) for seed in range(100)]
     print(

@@ -52,6 +52,15 @@ def write_counters(path, days, busy_samples, quiet_samples):
             file.write(f"{tick / 10},{rx_bytes},{tx_bytes},{rx_packets},{tx_packets}\n")
 
 
+def write_sparse_packets(path):
+    """A day of packets of any size and direction, two seconds apart on average."""
+    chance, time_s = random.Random(1), 0.0
+    with path.open("w") as file:
+        file.write("time_s,direction,bytes\n")
+        while (time_s := time_s + chance.expovariate(0.5)) < 86_400:
+            file.write(f"{time_s:.6f},{chance.choice(['rx', 'tx'])},{chance.randint(60, 1500)}\n")
+
+
 def dry_runs(scratch, traces):
     path = scratch / "counters.csv"
     for label, days, busy, quiet in (
@@ -62,6 +71,8 @@ def dry_runs(scratch, traces):
     ):
         write_counters(path, days, busy, quiet)
         yield f"Dry run: {label}", *measure(*WIFIADAPT, "--dry-run", path)
+    write_sparse_packets(path)
+    yield "Dry run: a day of sparse random packets", *measure(*WIFIADAPT, "--dry-run", path)
     smallest = min(traces, key=lambda trace: trace.stat().st_size)
     yield "Dry run: the smallest trace", *measure(*WIFIADAPT, "--dry-run", smallest)
     yield "`compare`: every trace", *measure(*CTL, "compare", *traces)
@@ -79,7 +90,10 @@ def status_against_python(scratch):
         environment = {"WIFIADAPT_RUN_DIRECTORY": str(scratch), "PYTHONPATH": str(Path.cwd())}
         environment["PYTHONDONTWRITEBYTECODE"] = ""
         pairs = [
-            (measure(python, *CTL, "status", **environment)[0], measure(python, "-c", "pass")[0])
+            (
+                measure(python, *CTL[1:], "status", **environment)[0],
+                measure(python, "-c", "pass")[0],
+            )
             for _ in range(40)
         ]
         service.kill()

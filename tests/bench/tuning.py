@@ -5,9 +5,8 @@ from functools import partial
 
 import numpy as np
 
-from tests.bench.corpus import NAMES, RADIOS
+from tests.bench.corpus import BALANCED, NAMES, RADIOS
 from tests.bench.tables import table
-from wifiadapt.config import Config
 from wifiadapt.policy.forecast.fitted import Fitted
 from wifiadapt.policy.forecast.radio_loss import RadioPolicy
 from wifiadapt.replay.contender import Steered
@@ -25,8 +24,8 @@ LONGEST_S = 3600
 
 
 def cost(events, radio, tuning):
-    policy = partial(RadioPolicy, tuning=tuning)
-    simulation = Simulation(Steered(Config(), radio, policy), radio)
+    policy = partial(RadioPolicy, fitted=tuning)
+    simulation = Simulation(Steered(BALANCED, radio, policy), radio)
     simulation.play(events)
     return simulation.finish(events[-1][0] + TAIL_S).cost
 

@@ -1,4 +1,4 @@
-"""The default policy's fitted constants. `tests/bench/fitted.py` cross-validates them."""
+"""The default policy's fitted constants. `tests/bench/tuning.py` cross-validates them."""
 
 from dataclasses import dataclass
 
