@@ -4,16 +4,19 @@ import json
 import re
 import shlex
 import tomllib
+from collections import defaultdict
 from pathlib import Path
 
 import pytest
 
+from tests.bench import worked_example
 from tests.commands import ctl, wifiadapt
 from tests.standin.kernel import PiKernel
 from tests.standin.machine import Machine
 from wifiadapt.cli import ctl as ctl_command
 from wifiadapt.cli import service as service_command
 from wifiadapt.config import Config, Paper
+from wifiadapt.radio.drivers import DRIVERS, driver_named
 from wifiadapt.radio.fragile import FRAGILE_BY_ID
 
 ROOT = Path(__file__).parent.parent
@@ -117,3 +120,33 @@ def test_each_json_key_is_documented(tmp_path):
     assert keys_in(outputs) <= set(
         re.findall(r'[`"](\w+)[`"]', text_of("formats.md") + text_of("monitoring.md"))
     )
+
+
+def test_the_table_of_drivers_matches_the_code():
+    row = r"^\| (`\w.*?) \|(?: `(.*?)=(.*?)`)? \| (.*?) \| (yes|no) \| (works|ignored) \|"
+    met = set()
+    for names, parameter, value, *said in re.findall(row, text_of("hardware.md"), re.M):
+        for name in re.findall(r"`(\w+)`", names):
+            parameters = defaultdict(str, {parameter.replace("*", name): value})
+            met.add(driver := driver_named(name, parameters.__getitem__))
+            radio = driver.radio
+            awake = f"{radio.timer_s * 1000:.0f} ms" if radio.dozes else "never dozes"
+            if radio.timer_is_beacon:
+                awake = "one beacon"
+            if radio.busy_packets:
+                awake = f"above {radio.busy_packets} packets in 2 s"
+            switch = "works" if radio.obeys_switch else "ignored"
+            assert said == [awake, "yes" if radio.frames else "no", switch], name
+    assert met == set(DRIVERS)
+
+
+def test_the_worked_example_is_what_the_learner_does():
+    rows = worked_example.rows(worked_example.play()[0])
+    assert "\n".join(f"| {' | '.join(row)} |" for row in rows) in text_of("how-it-works.md")
+
+
+def test_the_architecture_names_each_file_of_the_core():
+    files = {path.stem for path in ROOT.glob("wifiadapt/core/[a-z]*.py")}
+    section = text_of("architecture.md").partition("## The core")[2].partition("\n## ")[0]
+    cells = re.findall(r"^\| (`.*?) \|", section, re.M)
+    assert set(re.findall(r"\w+", " ".join(cells))) == files

@@ -5,7 +5,7 @@ import subprocess
 import sys
 from pathlib import Path
 
-from tests.bench import corpus, measuring, own_cost, speed, tuning
+from tests.bench import corpus, measuring, own_cost, speed, tuning, worked_example
 from wifiadapt.replay.score import traffic_class
 
 # The traffic nearest to the paper's, which was web browsing from home.
@@ -46,6 +46,7 @@ PARTS = {
     "own-cost": (own_cost.main, "long"),
     "paper": (paper, "short"),
     "lab": (lab, "short"),
+    "example": (worked_example.main,),
 }
 
 parser = argparse.ArgumentParser(prog="python -m tests.bench", description=__doc__)

@@ -1,5 +1,6 @@
 """What counts as traffic, in captures and on a real kernel over a private veth pair (as root)."""
 
+import fcntl
 import os
 import select
 import shutil
@@ -7,8 +8,10 @@ import socket
 import struct
 import subprocess
 import sys
+from array import array
 from contextlib import closing
 
+import dpkt
 import pytest
 
 from tests.recording_files import HOST_MAC, ROUTER_MAC, SERVER, ethernet, pcap, read, udp
@@ -166,6 +169,32 @@ def check_broadcasts():
 
 def test_only_real_broadcasts_are_counted():
     in_namespace(check_broadcasts)
+
+
+def check_merged_segments():
+    """With GRO, the counters see each TCP segment and a packet socket only the merged ones."""
+    set_gro = array("I", [0x2C, 1])  # ETHTOOL_SGRO
+    set_tso = array("I", [0x1F, 0])  # veth merges only what its peer could not have
+    with socket.socket() as control:
+        for name, command in ((b"near", set_gro), (b"far", set_tso)):
+            fcntl.ioctl(control, 0x8946, struct.pack("16sP16x", name, command.buffer_info()[0]))
+    shell("echo 50000000 > /sys/class/net/near/gro_flush_timeout")
+    with closing(Sensor("near")) as sensor:
+        wire = socket.socket(socket.AF_PACKET, socket.SOCK_RAW)
+        for number in range(20):
+            segment = dpkt.tcp.TCP(seq=100 * number, flags=dpkt.tcp.TH_ACK, data=bytes(100))
+            packet = dpkt.ip.IP(
+                src=b"\xc0\0\2\1", dst=b"\xc0\0\2\x14", p=6, id=number, data=segment
+            )
+            wire.sendto(HOST_MAC + ROUTER_MAC + b"\x08\0" + bytes(packet), ("far", 0))
+        assert select.select([sensor.traffic.socket], [], [], 5)[0]
+        seen = sensor.observe()
+        assert 0 < len(seen.packets) < sensor.counts.rx_packets
+        assert seen.broadcasts == 0
+
+
+def test_segments_that_the_kernel_merges_are_no_broadcasts():
+    in_namespace(check_merged_segments)
 
 
 def check_return(how):
