@@ -6,10 +6,12 @@ from types import SimpleNamespace
 
 import pytest
 
+from wifiadapt.config import Config
 from wifiadapt.radio.hardware import Radio
 from wifiadapt.radio.prices import ACTION_S, WAKE_S
 from wifiadapt.radio.types import Decision, Setting
 from wifiadapt.replay.baselines import BoundedSlowdown, HifiWifi, Stock, fixed_hold
+from wifiadapt.replay.contender import Steered
 from wifiadapt.replay.score import Score, corpus_scores, delay_percentiles
 from wifiadapt.replay.simulation import Simulation
 
@@ -160,3 +162,17 @@ def test_a_corpus_figure_is_a_mean_over_classes():
         ("call-1.csv", scores(1)),
     ]
     assert corpus_scores(by_file)["x"].energy == pytest.approx(0.6)
+
+
+@pytest.mark.parametrize(("busy_samples", "quiet_samples"), [(5, 25), (2, 2), (20, 100)])
+def test_adding_up_the_steps_between_busy_samples_costs_what_playing_them_does(
+    busy_samples, quiet_samples
+):
+    chance, busy, events = random.Random(1), False, []
+    for tick in range(6000):
+        busy ^= chance.random() < 1 / (busy_samples if busy else quiet_samples)
+        events += [packet(tick / 10, IN), packet(tick / 10, not IN)] * busy
+    added_up, played = (Simulation(Steered(Config(), RADIO), RADIO, each) for each in (True, False))
+    for simulation in (added_up, played):
+        simulation.play(events)
+    assert added_up.finish(605).cost == pytest.approx(played.finish(605).cost, rel=0.01)

@@ -10,9 +10,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from tests.recording_files import HOST, read
-from tests.test_recording_capture import FORMS, SEVERAL_INTERFACES
-from tests.test_recording_counters import RECORDED, counters
-from tests.test_recording_csv import SAVED_AS, TRACE
+from tests.replay.test_recording_capture import FORMS, SEVERAL_INTERFACES
+from tests.replay.test_recording_counters import RECORDED, counters
+from tests.replay.test_recording_csv import SAVED_AS, TRACE
 from wifiadapt.replay.recording import RecordingError
 
 TEXTS = [RECORDED, counters((0, 0), (2**32 - 9, 5), (7, 60)), TRACE, SAVED_AS["decimal comma"]]

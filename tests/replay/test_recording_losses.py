@@ -7,7 +7,7 @@ from random import Random
 import pytest
 
 from tests.recording_files import pcap, read
-from tests.test_recording_capture import CHATTER, RECEIVED, SENT, START
+from tests.replay.test_recording_capture import CHATTER, RECEIVED, SENT, START
 from wifiadapt.replay.recording import RecordingError, capture, open_recording, table
 
 

@@ -12,9 +12,9 @@ from random import Random
 import pytest
 
 from tests.recording_files import pcap, read
-from tests.test_recording_capture import FORMS, START, WIRED
-from tests.test_recording_counters import RECORDED, counters
-from tests.test_recording_csv import TRACE
+from tests.replay.test_recording_capture import FORMS, START, WIRED
+from tests.replay.test_recording_counters import RECORDED, counters
+from tests.replay.test_recording_csv import TRACE
 from wifiadapt.replay.recording import RecordingError, open_recording
 
 PACKERS = {
