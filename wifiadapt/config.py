@@ -89,7 +89,7 @@ class Config(_Section):
         return tables.get(printable(ssid or ""), Network())
 
     def gamma_of(self, profile: ProfileWish, network: Network | None = None) -> float:
-        """Balanced and steady share `gamma`."""
+        """The γ of a profile. Balanced and steady share `gamma`, which a network may override."""
         others = {"battery": self.battery_gamma, "responsive": self.responsive_gamma}
         return others.get(profile) or (network and network.gamma) or self.gamma
 
@@ -144,7 +144,7 @@ def flattened(table: dict[str, Any], *above: str) -> Iterator[tuple[tuple[str, .
 
 
 def spelled(key: tuple[str, ...]) -> str:
-    """As TOML would have it."""
+    """A key's dotted name, as TOML would spell it."""
     if key[0] == "networks" and key[1:]:
         key = key[0], json.dumps(key[1], ensure_ascii=False), *key[2:]
     return ".".join(key)

@@ -9,7 +9,7 @@ MAX_REQUEST_BYTES = 1024
 MAX_DURATION_S = 366 * 86_400
 # The longest `wifiadaptctl hold --for` of any user but root.
 MAX_USER_HOLD_S = 86_400
-# A stalled firmware can hold the service for several seconds.
+# A stalled firmware can block the service for several seconds.
 REPLY_TIMEOUT_S = 20
 # A trial ends by itself unless it is asked for again within this time.
 TRIAL_LEASE_S = 10

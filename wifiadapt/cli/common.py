@@ -147,12 +147,18 @@ def complain(message: str) -> None:
 
 
 def limit_numpy_threads() -> None:
-    """Call before numpy is imported. Its pool of threads only costs time on arrays this small."""
+    """Keep numpy to one thread, since more only cost time on such small arrays.
+
+    Call before numpy is imported.
+    """
     os.environ["OPENBLAS_NUM_THREADS"] = "1"
 
 
 def limit_pyroute2_to_messages() -> None:
-    """Call before pyroute2 is imported. Its `__init__` only gathers 11 MiB of other protocols."""
+    """Skip pyroute2's `__init__`, which would load 11 MiB of protocols that are not used.
+
+    Call before pyroute2 is imported.
+    """
     if spec := find_spec("pyroute2"):
         sys.modules.setdefault(spec.name, module_from_spec(spec))
 
@@ -179,7 +185,10 @@ def run(command: Callable[[], object]) -> int:
 
 @contextmanager
 def progress_bar(total: int) -> Iterator[Callable[[float], None]]:
-    """Takes how much of the total is done. Drawn on a terminal, by the `analysis` extra."""
+    """Yields a function to call with how much of `total` is done.
+
+    The bar is drawn only on a terminal, and needs the `analysis` extra.
+    """
     if not (sys.stderr.isatty() and find_spec("tqdm")):
         yield lambda done: None
         return

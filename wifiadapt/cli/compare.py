@@ -46,7 +46,7 @@ def compare(arguments: argparse.Namespace) -> None:
                 )
             )
 
-    # Those that every recording's radio has.
+    # The policies that were scored on every recording. Some exist only for certain radios.
     names = [
         name
         for name in contenders(config, results[0].radio, arguments.all)

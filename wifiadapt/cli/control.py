@@ -40,16 +40,20 @@ def _choose(what: str, wish: str | None, **options: object) -> Any:
 
 def doubts_about_hold(report: dict[str, Any]) -> list[str]:
     """A sentence for each connected interface that may doze in spite of `wifiadaptctl hold`."""
-    unheld = [
+    may_doze = [
         f"{each['name']} is not kept awake: {each['reason']}"
         for each in report["interfaces"]
         if each["power_save"]["reported"] and each["state"] in ("paused", "unsupported")
     ]
-    return [*unheld, *report["refused"]]
+    return [*may_doze, *report["refused"]]
 
 
 def hold(arguments: argparse.Namespace) -> None:
-    """Become the command. The service follows this process, so the two cannot part."""
+    """Keep the radio awake for a time or while a command runs, or end that.
+
+    This process becomes the command, by exec. The service follows the process, so the inhibitor
+    ends just when the command does.
+    """
     command = arguments.command[1:] if arguments.command[:1] == ["--"] else arguments.command
     if bool(arguments.seconds) + bool(command and command[0]) + arguments.end != 1:
         examples = "wifiadaptctl hold --for 1h, or wifiadaptctl hold -- ssh host"

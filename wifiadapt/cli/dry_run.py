@@ -68,7 +68,11 @@ class _RoundLog:
 
 @contextmanager
 def _output(name: str, columns: tuple[str, ...], kind: str) -> Iterator[IO[str]]:
-    """An earlier file of this kind can be made again, and so replaced. A recording cannot."""
+    """A file to write into, which becomes `name` if all goes well.
+
+    It replaces only an earlier output of the same kind, which can be made again. A recording that
+    was named by mistake could not.
+    """
     out, start = Path(name), ",".join(columns[:2]).encode()
     if out.is_file():
         with out.open("rb") as earlier:

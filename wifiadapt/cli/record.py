@@ -63,7 +63,7 @@ def _only_one(connected: list[str]) -> str:
 
 
 def _keep_awake(nl80211: Nl80211, station: Station, sensor: Sensor, stack: ExitStack) -> None:
-    """Traffic recorded while dozing already contains the access point's delay."""
+    """Stop the radio dozing, or the recorded times would contain the access point's delay."""
     with suppress(OSError):
         try:
             # Without the traffic socket, the service's frames could not be told from traffic.

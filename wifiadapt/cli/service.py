@@ -67,7 +67,8 @@ def main() -> int:
         if getattr(arguments, option):
             parser.error(f"--{option} needs --dry-run RECORDING")
     if arguments.restore and not undo.pending(Path(run_directory())):
-        return 0  # after every clean stop, and sooner than the imports below
+        # Nothing to restore, as after every clean stop. Return before the slow imports in `_start`.
+        return 0
     return run(lambda: _start(arguments))
 
 

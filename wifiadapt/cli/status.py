@@ -41,7 +41,7 @@ def status(arguments: argparse.Namespace) -> None:
 
 
 def complaints(status: dict[str, Any]) -> list[str]:
-    """What `status --check` and the `healthy` metric hold against a service."""
+    """The faults for which `status --check` fails, and the `healthy` metric is 0."""
     interfaces = status["interfaces"]
     found = [*status["problems"]]
     faulty = [each for each in interfaces if each["guard"] or each["state"] == "unsupported"]

@@ -111,7 +111,7 @@ def _opening(interface: Facts) -> str:
 def _state_rows(interface: Facts) -> Rows:
     switch, means = interface["power_save"], interface["means"]
     wanted = "" if switch["wanted"] is None else f"wanted {on_off(switch['wanted'])}, "
-    window = _for_another(interface["owners_window_s"])
+    grace = _for_another(interface["owners_window_s"])
     ends_in_s = interface["guard_ends_in_s"] or interface["kept_awake_for_s"]
     rows = {
         "Interface": f"{interface['name']} ({interface['driver']})",
@@ -127,7 +127,7 @@ def _state_rows(interface: Facts) -> Rows:
         "Wakes by": means and f"{_MEANS[means]}: {interface['means_why']}",
         "Expects": interface["expects"],
         "Power save": f"{wanted}kernel reports {on_off(switch['reported'])}"
-        + (window and f"; left to your own scripts{window}"),
+        + (grace and f"; left to your own scripts{grace}"),
     }
     return [(label, text) for label, text in rows.items() if text]
 

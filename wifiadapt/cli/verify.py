@@ -104,10 +104,10 @@ def _warn_if_delicate(status: dict[str, Any]) -> bool:
 
 def _lines(report: dict[str, Any]) -> list[str]:
     table = [["", "pings", "lost", "mean delay", "95% within", "asleep"]]
-    for setting, trial in report["trials"].items():
-        delays = [_ms((trial["delay_ms"] or {}).get(figure), 1) for figure in ("mean", "p95")]
-        asleep = "unknown" if trial["asleep"] is None else f"{trial['asleep']:.0%}"
-        table.append([setting, str(trial["pings"]), str(trial["lost"]), *delays, asleep])
+    for setting, summary in report["trials"].items():
+        delays = [_ms((summary["delay_ms"] or {}).get(figure), 1) for figure in ("mean", "p95")]
+        asleep = "unknown" if summary["asleep"] is None else f"{summary['asleep']:.0%}"
+        table.append([setting, str(summary["pings"]), str(summary["lost"]), *delays, asleep])
     link = f"beacon {_ms(report['beacon_ms'], 1)}, DTIM {report['dtim'] or 'unknown'}"
     rows = [
         ("Radio", f"{report['driver']}, {link}"),

@@ -21,18 +21,22 @@ _SLACK_S = 0.035
 _EARLY_FRAME_S = 0.035
 # The core is stepped at least this often, so frames are planned no further ahead.
 _HORIZON_S = 30.0
-# A burst is taken to go on while its last packet is younger than this.
+# A burst is taken to be still under way while its last packet is younger than this.
 _FLOWING_S = 0.03
 # A burst that has lasted this long is a stream, and is taken to go on until a gap ends it.
 STREAM_S = 1.0
-# A stream is unlikely to end within this share of its length so far, so the next step waits that
-# long, up to the first of these times. It is the second where a hold is to follow the stream, which
-# may then start with a gap of one timer.
+# A stream is unlikely to end within _STREAM_SHARE of its length so far, so the next step is put off
+# for that long, but at most for _RAREST_STEP_S. Where a hold is to follow the stream the limit is
+# shorter, since the hold's frames begin only at that step, and the radio may doze before it.
 _STREAM_SHARE, _RAREST_STEP_S, _RAREST_STEP_BEFORE_HOLD_S = 0.1, 2.0, 0.2
 
 
 class Actuator:
-    """Deciding changes nothing here. What was really done comes back through `note_setting`."""
+    """Turns a plan, or an order to stay awake, into a `Decision`.
+
+    Deciding changes no state, since the kernel may refuse. A change counts against the caps only
+    once it comes back through `note_setting`.
+    """
 
     def __init__(self, book: Logbook) -> None:
         self._book = book
@@ -49,7 +53,8 @@ class Actuator:
         self._timer_ms = round(radio.timer_s * 1000)
         self._frame_gap_s = radio.timer_s - FRAME_MARGIN_S
         self._lasting_means = lasting_means(radio, may_switch)
-        # Anything up to this long is left to frames. Anything longer takes the lasting means.
+        # A hold or window up to this long is carried out by frames. A longer one takes the lasting
+        # means, the firmware or the switch, if there is one.
         self._longest_framed_s = LONGEST_TRAIN * self._frame_gap_s * radio.frames
         if self._lasting_means in (Means.FRAMES, Means.TIMER):
             self._longest_framed_s = NEVER
@@ -84,8 +89,9 @@ class Actuator:
                 trains.append(train)
                 awake_until = first + (count - 1) * gap_s + timer_s
 
-        # Dozing needs a second toggle to wake with, so it is refused near the cap. The switch
-        # itself goes back whenever its owner is due to have it.
+        # To let the radio doze takes one toggle now and another to wake it, so it is refused unless
+        # the cap has room for two. But the switch always goes back on if its owner is due to have
+        # it.
         owed = not (book.setting.power_save or self._may_switch)
         if not (dozes or owed) and (free_at := self._toggles.free_at(2)) > now:
             means = Means.FIRMWARE if book.setting.power_save else Means.SWITCH
@@ -103,7 +109,8 @@ class Actuator:
         if means is not Means.FRAMES:
             return self._outright(means, reason, now, NEVER)
         book, setting = self._book, self._dozing_setting(Plan(reason), now)
-        # Not by the logbook, which only supposes that the radio was awake when it was opened.
+        # Go by real packets and frames, and not by the logbook's `stirred_at`: a new logbook only
+        # supposes that the radio is awake.
         stirred_at = max(book.last_packet, self.last_frame)
         awake_until = stirred_at + book.timer_s if book.setting.dozes else now
         train = self._train(now, NEVER, awake_until, now)
@@ -129,7 +136,8 @@ class Actuator:
     def _watch_for_packets(self, decision: Decision, now: float) -> None:
         """Have the core stepped after each burst, in time to keep the radio awake if need be."""
         last = self._book.last_packet
-        # A second margin, since the service wakes twice: at the packet, and then for the step.
+        # The step after a packet comes two margins before the timer ends, since the service wakes
+        # twice and may be late each time: at the packet, and then for the step.
         after_packet_s = max(self._frame_gap_s - FRAME_MARGIN_S, FRAME_MARGIN_S)
         burst_s = last - self._book.burst_from
         if now - last > (BURST_GAP_S if burst_s >= STREAM_S else _FLOWING_S):
@@ -137,11 +145,11 @@ class Actuator:
             return
         # More packets are likely, and will keep the radio awake. Waking for each would cost more
         # than sleeping until the timer is about to end.
-        holds = decision.trains and decision.trains[0][0] < last + self._radio.timer_s
-        rarest_s = _RAREST_STEP_BEFORE_HOLD_S if holds else _RAREST_STEP_S
+        hold_follows = decision.trains and decision.trains[0][0] < last + self._radio.timer_s
+        rarest_s = _RAREST_STEP_BEFORE_HOLD_S if hold_follows else _RAREST_STEP_S
         in_stream_at = now + min(burst_s * _STREAM_SHARE, rarest_s)
         step_at = max(last + max(self._frame_gap_s, USUAL_TIMER_S / 2), in_stream_at)
-        if decision.trains and not holds:
+        if decision.trains and not hold_follows:
             step_at = min(step_at, max(decision.trains[0][0], now + FRAME_MARGIN_S))
         decision.step_at, decision.trains = min(decision.step_at, step_at), ()
 

@@ -10,8 +10,11 @@ from wifiadapt.radio.types import NEVER, Decision, Train
 class Agenda:
     """The frames of the latest decision that are still to be sent, and when to step again.
 
-    Its user wakes at `due`. While `heeding`, it reports the next packet: at once if `watching`, and
-    otherwise by the time that it wakes anyway, which is then soon enough.
+    Its user wakes at `due`, to step the core if that is `step_at`, and otherwise to send a frame.
+
+    `heeding` means that the next packet ends the trains and calls for a step. `watching` means that
+    the user must also wake for that packet. If it is only heeding, `due` is so near that it is
+    enough to look for a packet then.
     """
 
     due: float
@@ -26,7 +29,10 @@ class Agenda:
         self._await(decision.trains, now)
 
     def packet_came(self, now: float) -> None:
-        """The packet keeps the radio awake until the step, so no frame is needed before that."""
+        """Bring the next step forward, and send no frame before it.
+
+        The packet has started the radio's timer again, which lasts until that step.
+        """
         latest = now + self._after_packet_s if self.watching else self.due
         self.due = self.step_at = min(self.step_at, latest)
         self.heeding = self.watching = False

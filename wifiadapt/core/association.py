@@ -5,20 +5,26 @@ from wifiadapt.core.gateway import GatewayWatch
 from wifiadapt.radio.hardware import Radio
 from wifiadapt.radio.types import NEVER, Ending, Link
 
-# Some firmware fails when it is written to just after it has associated, and the DTIM comes late.
+# A new link is left alone for this long. Some firmware fails when it is written to just after it
+# has associated, and the DTIM period is reported late.
 SETTLE_S = 3.0
-# A wrong key is refused within 10 s. A link that looks unfinished for longer only looks so.
+# A link that still seems to be agreeing its keys after this long counts as settled, since a wrong
+# key is refused within 10 s.
 LONGEST_JOIN_S = 30.0
 # Scripts that turn power save off run at boot, connection, resume or a change of power source.
 # The switch is left to them for this long after each, or for the shorter time where the radio can
 # be kept awake by nothing else.
 GRACE_S, SHORT_GRACE_S = 300.0, 45.0
-# The kernel reports a link that was lost in a suspend only after the resume.
+# A link that ends this soon after a resume is no drop: the kernel reports one that was lost in a
+# suspend only afterwards.
 _RESUME_S = 10.0
 
 
 class Association:
-    """`breakers` is by network name, and shared with whoever saves it."""
+    """One station's present link and its last.
+
+    `breakers` is by network name, and is shared with whoever saves it.
+    """
 
     def __init__(self, breakers: dict[str, Breaker], now: float) -> None:
         self._breakers = breakers

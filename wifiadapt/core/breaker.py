@@ -8,7 +8,8 @@ from wifiadapt.radio.types import Ending, Link
 
 DAY_S = 86_400
 FORGIVEN_AFTER_S = 7 * DAY_S
-# Whoever walks out of range comes back later than this, or to another access point.
+# A link that is back on the same access point within this long has dropped. Whoever walks out of
+# range comes back later, or to another access point.
 REJOIN_WITHIN_S = 120.0
 # A deliberate reassociation needs no scan, so it is back sooner than this.
 REJOIN_AFTER_S = 0.5
@@ -22,13 +23,15 @@ class _Rule(NamedTuple):
 
 
 _FREQUENT = _Rule(3, 3600, 600, DAY_S)
-# More than a router that restarts each night. A short back-off would prevent no such drop.
+# For rarer drops after which the same access point takes us straight back. The rate is above that
+# of a router that restarts each night. The back-off is long, since a short one would end before the
+# next drop.
 _SLOW = _Rule(5, 3 * DAY_S, DAY_S, 7 * DAY_S)
 
 
 @dataclass
 class Breaker:
-    """The record of one network."""
+    """One network's record of drops, and the back-off for which the radio must stay awake."""
 
     drops: list[float] = field(default_factory=list)
     backoff_s: float = 0
@@ -48,7 +51,7 @@ class Breaker:
             self.rejoins = self._count(_SLOW, self.rejoins, now)
 
     def note_deafness(self, now: float) -> None:
-        """Dozing has been shown to lose broadcasts. Each new try may cut the machine off."""
+        """Dozing loses broadcasts. Back off for long, as each try may cut the machine off."""
         self._back_off(_SLOW, now, deaf=True)
 
     def last_trouble(self) -> float:
@@ -74,12 +77,12 @@ class Breaker:
 
 
 class LostLink(NamedTuple):
-    """A link that ended by no known intent. The next one shows more of why."""
+    """A link that ended by no known intent. How soon and where it returns shows if it dropped."""
 
     link: Link
     ending: Ending
     time: float
-    dozed: bool  # and we had let it
+    dozed: bool  # the radio had lately dozed, and we had let it
 
     def rejoined(self, link: Link, now: float) -> bool:
         soonest_s = REJOIN_AFTER_S if self.ending is Ending.UNEXPLAINED else 0

@@ -29,7 +29,7 @@ class Choice:
         return now < self.ends and self.network in (None, ssid and printable(ssid))
 
     def replaces(self, earlier: "Choice") -> bool:
-        """Whether it leaves the earlier one no time and no interface to apply to."""
+        """Whether this choice overrides the earlier one everywhere, for all of that one's time."""
         same_kind = bool(self.mode) == bool(earlier.mode) and self.network == earlier.network
         return same_kind and self.covers(earlier.device) and earlier.ends <= self.ends
 
@@ -46,7 +46,8 @@ def after_command(
     sections: list[Config | Network] = [config, *config.networks.values()]
     everywhere = not (new.interface or new.network)
     if wish == "auto":
-        # "auto" undoes a command. With none to undo, it is a choice only against a file's own.
+        # "auto" undoes an earlier command, and is then not kept itself. Nor is it kept if it is for
+        # every interface and network, and the files already say auto.
         undone = any(new.replaces(each) and getattr(each, key) != wish for each in standing)
         needless = undone or (everywhere and getattr(config, key) == wish)
     else:

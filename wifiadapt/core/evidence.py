@@ -11,14 +11,16 @@ from wifiadapt.radio.hardware import Radio
 from wifiadapt.radio.prices import SHORTEST_FRAMED_TIMER_S
 from wifiadapt.radio.types import Link
 
-# One or two frames fail to be sent when a link goes down or a queue is full.
+# Frames are given up on a link after this many failures in a row. One or two fail whenever a link
+# goes down or a queue is full.
 _FRAME_FAILURES = 3
 
 
 class Evidence:
-    """`findings` are of the device. The two checks are of the network, and start anew with it.
+    """What `verify` found of the device, and the two checks of frames and of broadcasts.
 
-    Those checks can only make the radio safer: neither can stop adapting, or a guard.
+    The checks start anew on each network. They can only make the radio safer, by giving up frames
+    or by tripping a guard. Neither can end a guard.
     """
 
     def __init__(self, now: float) -> None:

@@ -13,7 +13,7 @@ _CURE_S = 30.0
 
 
 class GatewayWatch:
-    """Of one link. `silent_since` is NEVER unless the radio must stay awake."""
+    """Follows the gateways of one link. `silent_since` is NEVER unless the radio must not doze."""
 
     def __init__(self) -> None:
         self.silent_since = NEVER
@@ -37,5 +37,5 @@ class GatewayWatch:
         self._answering.discard(address)
 
     def is_not_to_blame(self, book: Logbook) -> bool:
-        """Packets come in long after the radio woke, so only the gateway is down."""
+        """Whether packets come in long after the radio woke, so that only the gateway is down."""
         return book.last_inbound > self.silent_since + _CURE_S

@@ -9,9 +9,10 @@ from wifiadapt.radio.types import NEVER, Packet, Setting
 # A longer gap ends a burst. It is a little over the timer, so that the samples of a counter
 # recording, which are 100 ms apart, make one burst.
 BURST_GAP_S = USUAL_TIMER_S * 1.01
-# The share of its longest possible wait that a packet waits on average. Soon after other traffic,
-# packets come early in a polling time more often than late: with a half there too, the waiting of
-# the benchmark's traces under stock power save came out about an eighth too low.
+# The share of its longest possible wait that a packet waits on average: after a long doze, and
+# after one of under two polling times. Soon after other traffic, packets more often come early in a
+# polling time. A half there too would put stock power save's waiting an eighth too low, on the
+# benchmark's traces.
 _IDLE_SHARE, _BUSY_SHARE = 0.5, 0.6
 # The same where a frame of ours ended the doze, and so fetched the packet before a poll would have.
 # That is a third after a long doze, since polls have taken the longer waits, and a half otherwise.
@@ -29,7 +30,7 @@ class Logbook(Wakefulness):
         super().__init__(radio, setting, now)
         self.last_packet = self.last_inbound = self.burst_from = -NEVER
         self.waiting_s = 0.0
-        # When inbound packets came that only frames had kept the radio awake for. The caller
+        # The times of inbound packets that found the radio awake only thanks to frames. The caller
         # empties this.
         self.met_by_frames: list[float] = []
 
@@ -55,7 +56,11 @@ class Logbook(Wakefulness):
         self.stir(-NEVER, last)
 
     def _meet(self, time: float, packet_before: float, waits: dict[float, float]) -> None:
-        """Work out how the radio was when this inbound packet came."""
+        """Enter how an inbound packet found the radio.
+
+        Either a frame of ours fetched it, or a poll did, or only frames had kept the radio awake
+        for it. A packet that came within the timer of the one before needs no entry.
+        """
         if packet_before < self.woke_at <= time < self.woke_at + FETCH_S:
             waits[time] = min(self.woke_at - self.dozed_from, self.polling_s)
             self.waiting_s += waits[time] * _FRAMED_SHARE

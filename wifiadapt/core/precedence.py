@@ -52,7 +52,9 @@ class State(StrEnum):
     UNSUPPORTED = "unsupported"
     TRIAL = "trial"  # dozing under a fixed setting, to be measured
     # In these four the interface has the last value that someone else gave it.
-    GRACE = "waiting"  # only the switch would work, and that is its owner's for now
+    # Only the switch could keep the radio awake, and that is its owner's for now. The value is
+    # public, and has nothing to do with packets that wait.
+    GRACE = "waiting"
     LEFT_ALONE = "left_alone"
     PAUSED = "paused"
     DISCONNECTED = "disconnected"
@@ -123,14 +125,19 @@ _GRACE = "frames cannot keep this radio awake, and the switch is its owner's for
 
 
 def usual_profile(timer_settable: bool, has_battery: bool) -> Profile:
-    """Steady and balanced differ only in the timer, so a fixed one is called balanced."""
+    """The profile to use where nothing else says which.
+
+    Steady and balanced differ only where the timer can be set, so any other radio is called
+    balanced.
+    """
     return "steady" if timer_settable and not has_battery else "balanced"
 
 
 def judge(wishes: Wishes, facts: Facts, now: float) -> Ruling:
     """What is in force for one interface, and what to do with it."""
     chosen = choose(wishes, facts.link.ssid if facts.link else None, now)
-    # Only "auto" yields to other programs, so only it must be able to see what they ask for.
+    # Only mode auto yields to other programs. So only it leaves the switch alone during the grace,
+    # when an "off" of ours would hide one of theirs.
     may_switch = chosen.mode != "auto" or bool(wishes.trial) or now >= facts.grace_ends
     deadlines = [wishes.inhibited_until, facts.grace_ends, facts.breaker.awake_until]
     deadlines += [each.ends for each in wishes.choices]

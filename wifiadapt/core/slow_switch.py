@@ -7,8 +7,9 @@ from wifiadapt.core.logbook import Logbook
 from wifiadapt.policy.types import Plan
 from wifiadapt.radio.types import NEVER, Observation
 
-# Traffic is lively once it has had inbound packets at so many distinct moments in so long: a call,
-# a stream, typing or a ping each second does, and a page load or a heartbeat does not.
+# Traffic is lively once inbound packets have come at _MOMENTS moments, at least _MOMENT_S apart,
+# within _WITHIN_S. A call, a stream, typing or a ping each second is; a page load or a heartbeat is
+# not.
 _MOMENTS, _WITHIN_S = 6, 6.0
 _MOMENT_S = 0.4
 # It is a real pause when traffic has not been lively for this long.
@@ -16,7 +17,7 @@ _PAUSE_S = 15.0
 
 
 class SlowSwitch:
-    """Turns the policy's many short holds into one long one, for as long as traffic is lively."""
+    """Turns the policy's many short holds into one window, which lasts while traffic is lively."""
 
     def __init__(self) -> None:
         self._moments = deque([-NEVER], maxlen=_MOMENTS)

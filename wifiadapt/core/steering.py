@@ -37,17 +37,21 @@ from wifiadapt.radio.types import (
     Train,
 )
 
-# The kernel does not announce a change of power save, so it is polled: at any step this long after
-# the last look, and at the latest after the second while traffic flows or the third in silence.
+# The kernel does not announce a change of power save, so the switch is polled. Any step that comes
+# CHECK_AFTER_S after the last look polls it. A step is made for the purpose after CHECK_DUE_S while
+# traffic flows, or after IDLE_S in silence.
 CHECK_AFTER_S = 2.0
 CHECK_DUE_S = 4.5
 IDLE_S = 25.0
-# A program that has turned power save on against us may do so again. For the first of these times
-# the switch is then polled at the second, which is too soon for any timer to run out.
+# A program that has turned power save on against us may do so again. So for _RIVAL_FOR_S the switch
+# is polled every _CHECK_FOR_RIVAL_S, which is too soon for the usual timer to run out.
 _RIVAL_FOR_S, _CHECK_FOR_RIVAL_S = 600.0, 0.09
+# How long to stand back after the kernel has refused something.
 RETRY_S = 10.0
+# The same after a refusal that is unlikely to pass, such as "not supported".
 LASTING_RETRY_S = 600.0
-# Losing a link takes seconds to notice, and the retries wake the radio meanwhile.
+# A lost link is blamed on dozing if the radio dozed this recently. The loss takes seconds to
+# notice, and the retries wake the radio meanwhile.
 BLAME_DOZING_S = 10.0
 _LETTING_IT_DOZE = (State.ADAPTING, State.LEFT_ALONE, State.GRACE)
 
@@ -57,9 +61,11 @@ def learning_policy(config: Config, radio: Radio) -> Policy:
 
 
 class Steering:
-    """Its driver reads `verdict`, `decision` and `association`. All others take a `snapshot`.
+    """Joins the parts of the core, for one station.
 
-    `measuring` is for a radio that is real, and whose packets can be timed.
+    Whoever steps it reads `verdict`, `decision` and `association`. All others take a `snapshot`.
+    `measuring` turns on the checks in `measure`, which need a real radio and the times of its
+    packets.
     """
 
     def __init__(
@@ -86,8 +92,11 @@ class Steering:
         self._ruling_lapses_at = self._checked_at = self._stepped_at = now
         self._rival_until = -NEVER
         self._refusal = "", -NEVER  # the kernel's cause, and until when we stand back
+        # Set when the verdict changes, until what was found on the radio has been put back.
         self._restore_owed = False
-        self._turned_off_on: str | None = None  # the name of the network that it was found off on
+        # The network on which someone else's last choice of the switch was first seen. An "off"
+        # that dates from another network is inherited.
+        self._turned_off_on: str | None = None
 
     def check_due(self, now: float) -> bool:
         """Whether to ask the kernel for the switch before the next step."""
@@ -115,7 +124,7 @@ class Steering:
         return ending is not None
 
     def link_read(self, link: Link | None, now: float) -> None:
-        """The link at `association.read_at`, or one that is known to have settled."""
+        """Take in the link as read at `association.read_at`, or one that is known to be settled."""
         self._tally_to(now)
         self.association.settle(link, now)
         self._evidence.new_link(link, now)
@@ -156,7 +165,7 @@ class Steering:
         self.association.resume(now)
 
     def checked(self, now: float, changed_outside: bool = False) -> None:
-        """The reports are fresh."""
+        """The switch has just been read. `changed_outside`: another program had changed it."""
         self._checked_at = now
         if changed_outside:
             self._tally.outside_changes += 1
@@ -266,7 +275,8 @@ class Steering:
         """The setting while the radio is not ours. None puts back what was found."""
         state, reported = self.verdict.state, self._reports.reported
         if state is State.SETTLING:
-            # Only the switch is given back, since the owner's scripts run now.
+            # Only the switch is given back while a link settles. The owner's scripts run now, and
+            # an "off" of theirs would go unseen behind ours.
             hidden = self._reports.found and not self._may_switch
             return reported._replace(power_save=True) if hidden else reported
         return None if self._restore_owed and state is not State.UNSUPPORTED else reported
@@ -278,7 +288,8 @@ class Steering:
         if gateway.is_not_to_blame(book):
             self.association.gateway = GatewayWatch()
             self._reconsider()
-        # A trial sends frames of its own, unseen.
+        # The checks need an adapting radio and all its frames, and `verify` sends frames of its own
+        # during a trial, which the core does not see.
         if not link or self.verdict.state is not State.ADAPTING or self._wishes.trial:
             evidence.broadcasts.interrupt()
             return
@@ -341,7 +352,7 @@ class Steering:
         return radio.with_short_timer(shortest_hold_ms / 1000) if self._chosen.saves else radio
 
     def _schedule_checks(self, decision: Decision, observation: Observation) -> None:
-        """Bring the next step forward for what the decision itself does not know of."""
+        """Bring the next step forward to poll the switch, judge anew or count broadcasts."""
         now = observation.now
         if decision.step_after_packet_s == NEVER and not (observation.packets or decision.trains):
             # A quiet link is checked seldom, so its first packet must be the cue to check it again.
@@ -359,7 +370,10 @@ class Steering:
         return self.verdict.state in _LETTING_IT_DOZE
 
     def _tally_to(self, now: float) -> None:
-        """Call before the link comes or goes, since only time connected counts."""
+        """Bring the tally up to now.
+
+        Call before the link comes or goes, since only time connected counts.
+        """
         self._tally = self._tally_at(now)
         self._tallied_to, self._tallied_dozed_s = now, self._book.dozed_s(now)
 

@@ -19,7 +19,11 @@ _C_LIBRARY = ctypes.CDLL(None, use_errno=True)
 
 
 def pidfd_open(pid: int) -> int:
-    """Pythons built against an old C library, as conda's and uv's are, lack os.pidfd_open."""
+    """A descriptor that becomes readable when the process ends.
+
+    It calls the kernel directly, since Pythons built against an old C library, as conda's and uv's
+    are, lack os.pidfd_open.
+    """
     arguments = map(ctypes.c_long, (_SYS_PIDFD_OPEN, pid, 0))
     pidfd: int = _C_LIBRARY.syscall(*arguments)
     if pidfd < 0:
@@ -35,9 +39,10 @@ class _Process(NamedTuple):
 
 
 class Inhibitors:
-    """Watches the process itself, since commands such as ssh close inherited descriptors.
+    """The inhibitors in force: each lasts for a time, or for the life of a process.
 
-    An empty file for each inhibitor carries it over a restart of the service.
+    The process itself is watched and not its connection, since commands such as ssh close inherited
+    descriptors. An empty file for each inhibitor carries it over a restart of the service.
     """
 
     def __init__(self, directory: Path, poller: Poller, on_end: Callable[[float], None]) -> None:
@@ -62,7 +67,7 @@ class Inhibitors:
         return until, any(each.frameless for each in processes)
 
     def add_timed(self, uid: int, until: float) -> None:
-        """Each user has one, so a short one ends that user's longer one."""
+        """Inhibit dozing until then. This replaces the user's earlier timed one, even if longer."""
         self._end_timed(uid)
         self._timed[uid] = until
         self._keep(self._directory / f"timed-{uid}-{until:.3f}")
@@ -81,7 +86,7 @@ class Inhibitors:
         self._keep(record)
 
     def end(self, uid: int) -> None:
-        """End a user's own, or for root everyone's. Their commands go on."""
+        """End a user's inhibitors, or for root everyone's. The commands themselves run on."""
         for owner in [each for each in self._timed if uid in (0, each)]:
             self._end_timed(owner)
         for pid in [pid for pid, each in self._by_pid.items() if uid in (0, each.uid)]:

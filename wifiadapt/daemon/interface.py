@@ -15,10 +15,12 @@ from wifiadapt.report.ledger import Ledger
 
 log = logging.getLogger(__name__)
 
-# Without the traffic socket: just under the shortest silence that is learned from.
+# How often the counters are read where there is no traffic socket: just under the shortest silence
+# that is learned from.
 COUNTER_POLL_S = 0.09
 # A firmware that restarts forgets what it was told, so it is read again this often.
 AUDIT_EVERY_S = 60.0
+# The report's figures are brought up to date at the first step after this long.
 COUNT_EVERY_S = 60.0
 _LASTING_ERRORS = {errno.EOPNOTSUPP, errno.EPERM}
 
@@ -47,12 +49,17 @@ class Interface:
         self._must_restore = True  # a killed process may have left its settings behind
 
     def wake(self, now: float) -> None:
-        """Most wakes only send a frame."""
+        """Do what is due: step the core, or, as at most wakes, only send the next frame.
+
+        The core is stepped if its time has come, if a packet that the agenda heeds is in the ring,
+        or if frames have failed so often that it must find other means.
+        """
         agenda, traffic = self.agenda, self.sensor.traffic
         packet_came = agenda.heeding and traffic and traffic.has_packets()
         if now >= agenda.step_at or packet_came or self._send_due_frame(now):
             self._step(now)
 
+    # The traffic socket is readable. This only brings the next step forward, which reads the ring.
     def packet_came(self, now: float) -> None:
         if self.agenda.watching:  # a step may have ended that since the socket became readable
             self.agenda.packet_came(now)
@@ -65,7 +72,7 @@ class Interface:
         self._step(now)
 
     def look(self, now: float) -> None:
-        """Make sure that status is true. Only someone else's change leads to a step."""
+        """Read the switch, so that status is true. Only someone else's change leads to a step."""
         with suppress(OSError):  # the next step reports it
             if self.controls.changed_outside():
                 self._note_outside_change(now)
@@ -139,7 +146,11 @@ class Interface:
             self._announce(now)
 
     def _steer(self, observation: Observation) -> None:
-        """One step of the core, and another each time that the kernel surprises it."""
+        """Step the core, and carry out its decision.
+
+        It is stepped again if someone else has changed the switch, and again if the radio turns out
+        to lack a control that the decision relied on.
+        """
         steering, now = self.steering, observation.now
         if steering.check_due(now):
             self._check(now)
@@ -151,7 +162,11 @@ class Interface:
             self._carry_out(steering.step(Observation(now)), now)
 
     def _carry_out(self, decision: Decision, now: float) -> bool:
-        """Returns whether the radio proved unable to, so that the core must think again."""
+        """Make the decision's setting, put its frames in the agenda, and send one that is due now.
+
+        Returns whether a control or the frames have proved unusable, so that the core must be
+        stepped again.
+        """
         controls, steering = self.controls, self.steering
         if decision.setting != (before := controls.reported):
             if decision.setting:
@@ -177,7 +192,10 @@ class Interface:
             self._send_frame()  # or the access point would go on buffering
 
     def _send_due_frame(self, now: float) -> bool:
-        """Returns whether the core must think again. After a stall, one frame stands for many."""
+        """Send the frame that is due. Returns whether the core must be stepped again.
+
+        After a stall, the overdue frames of its train are crossed off too, and only one is sent.
+        """
         self.agenda.take_frames(until=now)
         return self.steering.frames_sent((now, NEVER, 1), self._send_frame())
 

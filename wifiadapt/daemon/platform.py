@@ -102,6 +102,7 @@ class Platform:
         assert self._nl80211 and self.run_directory
         return open_controls(self._nl80211, station, device, self.run_directory, self.root)
 
+    # The function that sends one keep-awake frame to a BSSID. Frames leave by the traffic socket.
     def sender(self, sensor: Sensor) -> Callable[[bytes], None] | None:
         return sensor.traffic.send_frame if sensor.traffic else None
 

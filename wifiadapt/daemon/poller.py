@@ -35,7 +35,10 @@ class Poller:
         self.watch(reader.fileno(), lambda now: handler(reader.recv(1)[0], now))
 
     def wait(self, seconds: float) -> int | None:
-        """One ready descriptor. The kernel takes them in turn, so none starves."""
+        """Sleep until a descriptor is readable and return it, or None after `seconds`.
+
+        The kernel hands out ready descriptors in turn, so none starves.
+        """
         ready = self._epoll.poll(max(seconds, 0), maxevents=1)
         return ready[0][0] if ready else None
 

@@ -17,7 +17,7 @@ _PROFILES: dict[str | None, Profile] = {
 
 
 class PowerMonitor:
-    """Keeps both in `shared`, and calls `on_change` when either changes."""
+    """Keeps the power source and the desktop's profile in `shared`. A change calls `on_change`."""
 
     def __init__(
         self,

@@ -32,7 +32,7 @@ class _LeftAlone(BaseModel):
 
 
 class _File(BaseModel):
-    """Times count from the boot named here, since a Pi's wall clock can be anywhere."""
+    """The state file. Times count from the boot named here, since a Pi's clock can be anywhere."""
 
     model_config = ConfigDict(allow_inf_nan=False)
 
@@ -48,7 +48,10 @@ class _File(BaseModel):
     @model_validator(mode="before")
     @classmethod
     def _from_0_2_0(cls, file: Any) -> Any:
-        """That release kept the profile beside the choices, and a lost file's cause among them."""
+        """Convert a file of release 0.2.0.
+
+        It has the profile beside the choices, and the cause of a lost file among them.
+        """
         with suppress(TypeError, KeyError, AttributeError):  # validation names what is wrong
             profile = [{"profile": file["profile"]}] if file["profile"] else []
             lost = [each["in_place_of"] for each in file["choices"] if each.get("in_place_of")]
@@ -58,9 +61,10 @@ class _File(BaseModel):
 
 
 class SavedState:
-    """With no path, nothing is read or written. No method fails; `problems` says what did.
+    """The state in memory, and its file. No method fails; `problems` says what did.
 
-    While `path` cannot be written, the state is kept at `spare`, which lasts until a reboot.
+    With no path, nothing is read or written. While `path` cannot be written, the state is kept at
+    `spare`, which lasts until a reboot.
     """
 
     def __init__(
@@ -147,7 +151,11 @@ class SavedState:
             self._save(now)
 
     def safe_config(self) -> Config:
-        """For a file that cannot be read, which may have said that a radio must not doze."""
+        """The settings to use in place of a configuration that cannot be read.
+
+        That may have said that a radio must not doze, so these keep it awake, except where the last
+        good configuration paused it or left it out.
+        """
         known = self._file.left_alone
         mode = "pause" if known.paused else "awake"
         safe = {"mode": mode, "interfaces": known.all_but, "networks": known.networks}

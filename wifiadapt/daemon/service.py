@@ -21,7 +21,8 @@ from wifiadapt.radio.types import Means
 
 log = logging.getLogger(__name__)
 
-# The watchdog and retries. Any wake in the second half of this time does them, so it adds none.
+# The longest time between two rounds of housekeeping: systemd's watchdog, and retries. Any wake in
+# the second half of this time does them, so they seldom need a wake of their own.
 HOUSEKEEPING_S = 30.0
 _SHORTEST_SUSPEND_S = 0.5
 
@@ -64,7 +65,7 @@ class Service:
         self._poller.watch_signals((signal.SIGTERM, signal.SIGINT, signal.SIGHUP), self._on_signal)
         try:
             self.start()
-            # So that no later collection has to go through the libraries.
+            # Spare later garbage collections from going through the libraries' objects.
             gc.collect()
             gc.freeze()
             while not self._stopping:
@@ -105,7 +106,8 @@ class Service:
             self._keep_house(now)
         for interface in interfaces:
             if now >= interface.agenda.due:
-                # Not every supply sends an event, and a script that follows one must be seen.
+                # A change of power source runs the owner's scripts, and while we have the switch
+                # off their "off" goes unseen. Not every supply sends an event, so poll it.
                 by_switch = interface.steering.decision.means is Means.SWITCH
                 if by_switch and now - self._power.read_at >= CHECK_AFTER_S:
                     self._power.read_source(now)

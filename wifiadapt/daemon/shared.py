@@ -23,7 +23,7 @@ class Shared:
     desktop_profile: Profile | None = None
     # By user, until when `wifiadaptctl hold` keeps the radios awake. NEVER: while a command runs.
     inhibitors: dict[int, float] = field(default_factory=dict)
-    frameless: bool = False
+    frameless: bool = False  # an inhibitor has asked that no frames be sent
     trials: dict[str, Trial] = field(default_factory=dict)  # by lasting id
 
     def inhibiting_users(self, now: float) -> list[int]:

@@ -18,7 +18,8 @@ from wifiadapt.names import printable
 log = logging.getLogger(__name__)
 
 _CAP_NET_ADMIN = 12
-# In a folder of its own, which keeps other users from the networks' names.
+# Where the state goes, under the run directory, while its own file cannot be written. The folder
+# keeps other users from the networks' names.
 SPARE_STATE = "unsaved/state.json"
 
 

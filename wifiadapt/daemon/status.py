@@ -78,7 +78,10 @@ def status(
 
 
 def report(history: History, stations: Stations, now: float) -> object:
-    """A day is a bare row of figures, so that the longest history fits the socket's buffer."""
+    """The answer to `wifiadaptctl report`.
+
+    A day is a bare row of figures, so that the longest history fits the socket's buffer.
+    """
     present = {interface.lasting_id: interface for interface in stations}
     for interface in stations:
         interface.count(now)

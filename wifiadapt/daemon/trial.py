@@ -11,7 +11,7 @@ from wifiadapt.radio.types import NEVER
 
 
 class Trials:
-    """One at a time. It ends with the process that asked, or when that stops asking."""
+    """The one trial in force. It ends with the process that asked, or when that stops renewing."""
 
     def __init__(self, poller: Poller, on_change: Callable[[dict[str, Trial], float], None]):
         self._poller, self._on_change = poller, on_change

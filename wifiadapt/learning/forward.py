@@ -81,7 +81,7 @@ class LogForward:
 
 def _normalise(logs: Floats) -> tuple[Floats, Floats]:
     """Logarithms of each column's shares, and of its sum."""
-    # The peak goes first: beside 1e12, the logarithm of the sum would round to four digits.
+    # Subtract the peak first: beside 1e12, the logarithm of the sum would round to four digits.
     peak = logs.max(axis=0)
     logs = logs - peak
     total = np.logaddexp.reduce(logs, axis=0)

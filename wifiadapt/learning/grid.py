@@ -38,11 +38,11 @@ def _next_alpha(alpha: float, delta: float) -> float:
     return _last_true(lambda rate: relative_entropy(edge, rate) <= delta, edge)
 
 
-def _last_true(holds: Callable[[float], bool], low: float) -> float:
-    """Bisect [low, 1] for the point where `holds` stops being true."""
+def _last_true(is_true: Callable[[float], bool], low: float) -> float:
+    """Bisect [low, 1] for the point where `is_true` stops being true."""
     high = 1.0
     while low < (middle := (low + high) / 2) < high:
-        if holds(middle):
+        if is_true(middle):
             low = middle
         else:
             high = middle

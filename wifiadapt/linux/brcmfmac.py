@@ -22,7 +22,8 @@ EVERY_DTIMS = "bcn_li_dtim"  # overrides EVERY_BEACONS unless it is 0
 VARIABLES = (TIMER, EVERY_BEACONS, EVERY_DTIMS)
 # The values of MODE that the driver writes for power save off and on.
 _AWAKE, _DOZING = 0, 2
-# The chip was away, or a suspend's freezer broke into the command, so the next link may try again.
+# After one of these errors the next link tries the firmware again: the chip was only away, or a
+# suspend's freezer broke into the command.
 _ERESTARTSYS = 512
 _PASSING_ERRORS = {
     errno.EIO,
@@ -35,7 +36,10 @@ _PASSING_ERRORS = {
 
 
 class Brcmfmac(Switch):
-    """Goes on as a plain switch, with the reason in `tuning_note`, if the firmware fails."""
+    """The switch, and the firmware's controls.
+
+    If the firmware fails, this goes on as a plain switch, with the reason in `tuning_note`.
+    """
 
     def __init__(
         self, nl80211: Nl80211, station: Station, undo: UndoLog, radio: Radio, root: Path
@@ -48,7 +52,7 @@ class Brcmfmac(Switch):
 
     @property
     def found(self) -> bool:
-        """An owner may have told the firmware itself to stay awake."""
+        """The owner's choice. It is "off" too if someone else told the firmware to stay awake."""
         return super().found and not (
             self.reported.firmware_awake and MODE not in self._undo.values
         )
@@ -107,14 +111,17 @@ class Brcmfmac(Switch):
                 self._note_toggle()
 
     def _note_toggle(self) -> None:
-        """The driver writes its own mode and timer at every toggle."""
+        """Forget the firmware's mode and timer, since the driver overwrites both at a toggle."""
         self._undo.forget(MODE)
         self._values.pop(MODE, None)
         self._values.pop(TIMER, None)
         self._report()
 
     def _set_awake(self, awake: bool) -> None:
-        """Do what the switch does, but leave the kernel's record, which shows the owner's wish."""
+        """Forbid or allow dozing by the firmware's mode.
+
+        The switch does the same, but this leaves the kernel's record free to show the owner's wish.
+        """
         found = self._undo.values.get(MODE, self._values.get(MODE, _DOZING))
         mode = _AWAKE if awake else found or _DOZING
         try:
@@ -131,7 +138,10 @@ class Brcmfmac(Switch):
         self._report()
 
     def _turned_off_meanwhile(self) -> bool:
-        """Takes no note of it, so that the next look still counts an outside change."""
+        """Whether someone else has just turned the switch off.
+
+        `reported` is not updated, so that the next look still counts an outside change.
+        """
         return not self._nl80211.power_save(self._station.ifindex)
 
     def _set_awake_by_switch(self, awake: bool, error: OSError) -> None:
@@ -153,7 +163,8 @@ class Brcmfmac(Switch):
         with suppress(OSError):
             self._values[MODE] = self._firmware.read(MODE)
         self._values |= {name: self._firmware.read(name) for name in VARIABLES}
-        # Sleep through no DTIM unless what was agreed is known.
+        # The listen interval agreed at association is how many beacons the access point buffers
+        # for. If it cannot be read, assume 1, so that the radio sleeps through no DTIM.
         agreed = 1
         with suppress(OSError):
             agreed = min(self._firmware.read("assoc_listen"), USUAL_LISTEN_INTERVAL)
@@ -184,7 +195,7 @@ class Brcmfmac(Switch):
                 self._write(name, value)
 
     def _put_back(self) -> None:
-        """The undo log keeps what cannot be put back now."""
+        """Restore the firmware's variables. The undo log keeps any that cannot be restored now."""
         # The listen interval goes first: a wrong one can cut a machine off, a wrong timer cannot.
         for name in reversed(VARIABLES):
             if (original := self._undo.values.get(name)) is None:

@@ -12,7 +12,10 @@ from wifiadapt.radio.types import Link, Reports, Setting
 
 
 class Controls(Reports, Protocol):
-    """Steers one radio. `reported` is only ever what was read back. A refusal raises OSError."""
+    """Steers one radio. A refusal raises OSError.
+
+    `reported` is the setting as it was read back from the kernel, not as it was asked for.
+    """
 
     radio: Radio
     tuning_note: str  # whether a listen interval can be set, and why
@@ -25,10 +28,17 @@ class Controls(Reports, Protocol):
         """Work out `radio` for a new link or configuration."""
 
     def changed_outside(self, thorough: bool = False) -> bool:
-        """Whether another program has switched power save. Be `thorough` before a write."""
+        """Whether another program has switched power save since the last look.
+
+        Pass `thorough` before a write. Other programs' files are then searched too, for an "off"
+        that the kernel ignored because we had the switch off already.
+        """
 
     def note_scripts_hidden(self) -> None:
-        """We have the switch off at a time when its owner's scripts may run."""
+        """Record that we have the switch off at a time when its owner's scripts may run.
+
+        An "off" from such a script changes nothing in the kernel, so only their files can show it.
+        """
 
     def audit(self) -> None:
         """Read again whatever can be reset behind our back."""
@@ -89,6 +99,7 @@ class Switch:
     def _found_switch(self) -> bool:
         return bool(self._undo.values.get("power_save", self.reported.power_save))
 
+    # Set power save and read it back, having first recorded how to undo that.
     def _switch(self, on: bool) -> None:
         if on == self.reported.power_save:
             return

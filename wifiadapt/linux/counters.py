@@ -16,7 +16,7 @@ class Counts(NamedTuple):
 
 
 class Counters:
-    """Follows a rename. Raises OSError once the interface is gone."""
+    """One interface's counters, also after a rename. Raises OSError once it is gone."""
 
     def __init__(self, name: str) -> None:
         statistics = NET_DIRECTORY / name / "statistics"
@@ -31,7 +31,10 @@ class Counters:
             self._files = files.pop_all()
 
     def advance(self, sent: bool) -> Counts:
-        """Each one's growth since it was last read. One that wrapped or was reset did not grow."""
+        """Each counter's growth since it was last read. One that wrapped or was reset did not grow.
+
+        Unless `sent`, the counters of what was sent are not read, and are given as 0.
+        """
         rx_packets, tx_packets = self._growth(2), self._growth(3) if sent else 0
         # Each read is a call into the driver, and bytes do not move without packets.
         rx_bytes = self._growth(0) if rx_packets else 0

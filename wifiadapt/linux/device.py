@@ -36,7 +36,7 @@ class Device(NamedTuple):
 
     @property
     def has_firmware_controls(self) -> bool:
-        """The driver decides this, since others use Broadcom's vendor command differently."""
+        """Whether the driver is brcmfmac. Others use Broadcom's vendor command differently."""
         return self.known_as.hardware == "brcmfmac"
 
     def assumed_radio(self) -> Radio:
@@ -78,7 +78,7 @@ def is_up(ifindex: int) -> bool:
 
 
 def is_joining(ifindex: int) -> bool:
-    """wpa_supplicant and iwd both mark a link dormant until its keys are agreed."""
+    """Whether the link's keys are yet to be agreed. wpa_supplicant and iwd mark it dormant."""
     return _read(ifindex, "operstate") == "dormant"
 
 

@@ -12,7 +12,7 @@ from wifiadapt.linux import nl80211_messages as nl
 from wifiadapt.linux.nl80211 import Nl80211
 
 VENDOR_COMMAND = (0x001018, 1)  # Broadcom's OUI, and BRCMF_VNDR_CMDS_DCMD
-MODE = "PM"  # no variable: it has commands of its own
+MODE = "PM"  # the power-save mode, which is no variable but has commands of its own
 _GET_PM, _SET_PM, _GET_VAR, _SET_VAR = 85, 86, 262, 263
 _HEADER = struct.Struct("=IiIII")  # command, length, offset of the payload, whether a write, magic
 _VALUE = struct.Struct("<I")

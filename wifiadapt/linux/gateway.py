@@ -33,7 +33,7 @@ class GatewayEvents:
         self.socket = netlink.open_socket(socket.NETLINK_ROUTE, _RTMGRP_NEIGH)
 
     def read(self, names: dict[int, str]) -> list[GatewayEvent]:
-        """Those of the interfaces in `names`, which is by index."""
+        """The queued events that concern a gateway of the interfaces in `names` (by index)."""
         events = []
         for datagram in netlink.read_all(self.socket)[0]:
             for entry in netlink.decode(datagram, _RTM_NEWNEIGH, _Neighbour):

@@ -74,7 +74,7 @@ def find_family(sock: socket.socket, name: str) -> tuple[int, dict[str, int]]:
 def decode(datagram: bytes, family: int, form: type) -> list[Any]:
     """The messages of one family. A refusal raises OSError.
 
-    Keep none of them. Each refers to itself, and Python is slow to collect such objects once old.
+    Callers must not keep the messages: each is a reference cycle, slow to be collected once old.
     """
     messages, offset = [], 0
     while offset < len(datagram):

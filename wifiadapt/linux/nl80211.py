@@ -24,7 +24,7 @@ class Station(NamedTuple):
 
 
 class Nl80211:
-    """Raises FileNotFoundError on a kernel that has no Wi-Fi stack loaded."""
+    """nl80211 on one socket. Making one raises FileNotFoundError if no Wi-Fi stack is loaded."""
 
     def __init__(self, sock: socket.socket) -> None:
         self._socket = sock
@@ -91,7 +91,10 @@ class Nl80211:
 
 @lru_cache(maxsize=4)
 def _says_on(reply: bytes, family: int) -> bool:
-    """The switch is polled all day, and decoding its two answers would cost more than the rest."""
+    """Whether a reply says that power save is on.
+
+    Cached, since the switch is polled all day, there are only two answers, and decoding is slow.
+    """
     (message,) = netlink.decode(reply, family, nl.Message)
     return bool(message.get_attr("PS_STATE"))
 

@@ -17,13 +17,16 @@ from jeepney import (
 from jeepney.bus import get_bus
 from jeepney.io.blocking import prep_socket
 
-# Its name from release 0.20 on, and the one before.
+# The bus name of power-profiles-daemon from its release 0.20 on, and the one before.
 _NAMES = ("org.freedesktop.UPower.PowerProfiles", "net.hadess.PowerProfiles")
 _CONNECT_S = 0.5
 
 
 class PowerProfile:
-    """Never waits for an answer. Raises OSError when there is no bus, or it has gone."""
+    """Follows the profile over D-Bus. Call `read` when `socket` is readable.
+
+    It never blocks for an answer. Raises OSError when there is no bus, or it has gone.
+    """
 
     def __init__(self) -> None:
         try:

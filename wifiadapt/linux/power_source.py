@@ -34,9 +34,10 @@ def laptop_on_mains() -> bool:
     }
     if not states or "Discharging" in states:
         return False
-    if not fitted:  # a battery that is held at its charge limit says "Not charging"
+    if not fitted:  # a battery that rests at its charge limit says "Not charging"
         return bool(states & {"Charging", "Full", "Not charging"})
-    # A USB-C port can say online while it feeds a phone, so against Mains it needs a witness.
+    # A USB-C port can say online while it feeds a phone. So if the machine has a Mains supply and
+    # that is offline, the port counts only while the battery is charging.
     return "Mains" in live or "Mains" not in fitted or "Charging" in states
 
 

@@ -11,11 +11,14 @@ from wifiadapt.radio.types import Observation, Packet
 
 log = logging.getLogger(__name__)
 
-# Far more than passes between reading two clocks, and less than any silence that is learned from.
+# If the wall clock's offset changes by more than this, the clock was set. It is far more than
+# passes between reading two clocks, and less than any silence that is learned from.
 _CLOCK_STEP_S = 0.05
-# After a change of subnet, broadcasts that arrive as unicast can pass for traffic this long.
+# How often the socket's filter is fitted to the machine's subnets. After a change of subnet,
+# broadcasts that arrive as unicast can pass for traffic for this long.
 ADDRESSES_EVERY_S = 60
-# Under any radio's timer; and the longest that the service sleeps while traffic flows.
+# Made-up packets (see `stand_ins`) are the first of these apart, which is too short for a radio to
+# doze in. They reach back at most the second: the service's longest sleep while traffic flows.
 _FLOOD_GAP_S, _LONGEST_FLOOD_S = 0.05, 4.5
 
 
@@ -37,7 +40,8 @@ class Sensor:
                 name,
                 error.strerror,
             )
-        # The socket shows what was sent, and reading the counters is the dearest part of a wake.
+        # The counters of what was sent are read only if asked for or needed: the socket shows sent
+        # packets anyway, and reading counters is the dearest part of a wake.
         self._counts_sent = counts_sent or not self.traffic
 
     def observe(self) -> Observation:
@@ -66,7 +70,8 @@ class Sensor:
             was_deaf = counted > 0
             self._bind_again(self.traffic)
         unsure = flooded or was_deaf or (stepped and bool(packets))
-        # A clock that was set and set back leaves the offset alone, but not these times.
+        # A wall clock that was set and set back leaves the offset as it was, but the packets
+        # stamped meanwhile lie outside the time since the last observation.
         if packets and not self._observed_at - 1 < packets[0][0] <= packets[-1][0] < now + 0.01:
             unsure = True
         if unsure:
@@ -88,13 +93,17 @@ class Sensor:
 
 
 def stand_ins(counts: Counts, now: float, seconds: float) -> list[Packet]:
-    """In place of packets that were missed, as in a flood. They came throughout."""
+    """Made-up packets in place of those whose times were lost, as when the ring overflowed.
+
+    The real ones are taken to have come without a pause, so these are inbound and evenly spaced.
+    """
     most = int(min(seconds, _LONGEST_FLOOD_S) / _FLOOD_GAP_S)
     count = max(min(most, counts.rx_packets + counts.tx_packets), 1)
     size = counts.rx_bytes // count
     return [(now - _FLOOD_GAP_S * left, True, size) for left in reversed(range(count))]
 
 
+# Without the traffic socket: all the counters' growth, as at most one packet each way.
 def _lumped(counts: Counts, now: float, seconds: float) -> list[Packet]:
     if not is_traffic(counts.rx_bytes, counts.tx_bytes, seconds):
         return []

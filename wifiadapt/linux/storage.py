@@ -5,7 +5,7 @@ from pathlib import Path
 
 
 def read_attribute(folder: Path, name: str) -> str:
-    """Empty if there is none, or if its driver has no value to give."""
+    """A sysfs attribute. Empty if there is none, or if its driver has no value to give."""
     try:
         return (folder / name).read_text().strip("\n\0")
     except OSError:
@@ -13,7 +13,7 @@ def read_attribute(folder: Path, name: str) -> str:
 
 
 def replace_file(path: Path, text: str, keep_old_as: Path | None = None) -> None:
-    """A loss of power leaves the old file or the new one."""
+    """Write a file in one step, so that a loss of power leaves the old file or the new one."""
     path.parent.mkdir(mode=0o700, exist_ok=True)
     draft = path.with_suffix(".new")
     draft.unlink(missing_ok=True)

@@ -15,7 +15,7 @@ from wifiadapt.linux.traffic_filter import (
 from wifiadapt.radio.chatter import FRAME_ETHERTYPE
 from wifiadapt.radio.types import Packet
 
-# A video call fills about a third of this between wakes.
+# The ring's capacity. A video call fills about a third of it between two wakes of the service.
 RING_PACKETS = 2048
 
 _SOL_PACKET, _PACKET_RX_RING, _PACKET_VERSION, _TPACKET_V2 = 263, 5, 10, 1
@@ -35,7 +35,8 @@ class TrafficSocket:
     def __init__(self, name: str) -> None:
         # Protocol 0 receives nothing until bind(), so no packet slips in before the filter.
         self.socket = socket.socket(socket.AF_PACKET, socket.SOCK_RAW | socket.SOCK_NONBLOCK, 0)
-        # This one is never read. The kernel counts what it is offered, also once its queue is full.
+        # A second socket, only to count broadcasts. It is never read: the kernel counts the packets
+        # that pass its filter even once its queue is full.
         self._counter = socket.socket(socket.AF_PACKET, socket.SOCK_RAW, 0)
         ring_bytes = RING_PACKETS * _SLOT_BYTES
         layout = (mmap.PAGESIZE, ring_bytes // mmap.PAGESIZE, _SLOT_BYTES, RING_PACKETS)
@@ -63,7 +64,10 @@ class TrafficSocket:
         return self._counter.getsockopt(_SOL_PACKET, _PACKET_STATISTICS)
 
     def is_bound(self) -> bool:
-        """The kernel unbinds the socket for good when its interface leaves the namespace."""
+        """Whether the socket still gets its interface's packets.
+
+        The kernel unbinds it when the interface leaves the namespace, and does not bind it again.
+        """
         return bool(self.socket.getsockname()[0])
 
     def take_error(self) -> bool:
@@ -91,7 +95,10 @@ class TrafficSocket:
         return True
 
     def read(self, clock_offset_s: float) -> list[Packet]:
-        """Empty the ring. Times are the wall clock less the offset."""
+        """Take the packets out of the ring, oldest first.
+
+        The kernel stamps them by the wall clock. Subtracting `clock_offset_s` gives the service's.
+        """
         ring, position, ring_bytes = self._ring, self._position, len(self._ring)
         packets = []
         for _ in range(RING_PACKETS):

@@ -15,7 +15,7 @@ _LOAD_WORD, _LOAD_HALF, _LOAD_BYTE, _LOAD_LENGTH, _RETURN = 0x20, 0x28, 0x30, 0x
 _IF_EQUAL, _IF_AT_LEAST, _IF_BITS = 0x15, 0x35, 0x45
 _PACKET_TYPE = 0xFFFFF004
 _ETHERTYPE, _PAYLOAD, _IPV4_DESTINATION, _IPV6_DESTINATION = 12, 14, 30, 38
-# Each takes a line, and a jump spans at most 255.
+# Each broadcast address takes a line of the filter, and a BPF jump spans at most 255 lines.
 _MOST_BROADCASTS = 200
 
 # Each line: label, operation, operand, label if true, label if false. No label means the next line.
@@ -25,7 +25,7 @@ _ENDINGS: Program = [("keep", _RETURN, 1, "", ""), ("drop", _RETURN, 0, "", "")]
 
 
 def subnet_broadcasts() -> list[int]:
-    """The IPv4 broadcast addresses of every interface, since a bridge holds its ports' address."""
+    """The IPv4 broadcast addresses of every interface, since a bridged port has none itself."""
     own = [
         IPv4Interface(f"{entry.address}/{entry.netmask}")
         for entries in psutil.net_if_addrs().values()
@@ -67,12 +67,14 @@ def unicast_only(broadcasts: list[int]) -> Program:
         ("", _LOAD_LENGTH, 0, "", ""),
         ("", _IF_AT_LEAST, _PAYLOAD + 1, "", "drop"),
         ("", _LOAD_HALF, _ETHERTYPE, "", ""),
+        # Our own keep-awake frames must not pass for traffic.
         ("", _IF_EQUAL, FRAME_ETHERTYPE, "drop", ""),
-        # Some access points address chatter to each client in turn. Only the inside shows it.
+        # Some access points send broadcast and multicast to each client in turn, as unicast. Only
+        # the IP destination or the ARP ethertype gives such a packet away.
         ("", _IF_EQUAL, 0x0800, "ipv4", ""),
         ("", _IF_EQUAL, 0x86DD, "ipv6", ""),
         ("", _IF_EQUAL, 0x0806, "", "keep"),
-        # ARP that is meant for us shows by our reply.
+        # Inbound ARP is dropped. A request that was meant for us still shows, by our reply.
         ("", _LOAD_WORD, _PACKET_TYPE, "", ""),
         ("", _IF_EQUAL, socket.PACKET_OUTGOING, "keep", "drop"),
         ("ipv4", _LOAD_WORD, _IPV4_DESTINATION, "", ""),

@@ -2,14 +2,15 @@
 
 from pathlib import Path
 
-# A radio that has gone may be back, as from another network namespace. Most never are.
+# Records are kept for this many stations that have gone. One may come back, as from another network
+# namespace, but most never do.
 _ABSENT_KEPT = 32
 
 
 class UndoLog:
     """One empty file for each value of one station, made before the value is changed.
 
-    The name holds the value, so a record needs no space on a full disk and is never half written.
+    The value is in the name, so a record needs no space on a full disk and is never half written.
     """
 
     def __init__(self, directory: Path, wdev: int) -> None:
@@ -23,7 +24,11 @@ class UndoLog:
         return next(iter(self._unsaved.values()), None)
 
     def remember(self, name: str, value: int, come_what_may: bool = False) -> None:
-        """Keep a value, unless an earlier one is kept. A change that is safe to leave may go on."""
+        """Record the value to put back, unless an earlier one is on record.
+
+        If the record cannot be written, this raises OSError, so that the change is not made. Pass
+        `come_what_may` for a change that is safe to leave behind: it then only sets `problem`.
+        """
         if name in self.values:
             return
         try:

@@ -6,14 +6,15 @@ import numpy as np
 
 from wifiadapt.measure.pings import Block
 
-# Each pair is the reverse of the one before, so that a steady drift cancels.
+# Whether the radio may doze in each block. Each pair is the reverse of the one before, so that a
+# steady drift cancels.
 DOZING = (True, False, False, True) * 3
 # Student's t for a 95% interval, by the number of pairs.
 _T = {4: 3.182, 5: 2.776, 6: 2.571}
 
 
 def saving(blocks: Sequence[Block]) -> dict[str, float | None]:
-    """The figures are None if too few blocks have fresh readings."""
+    """The watts saved, and their 95% interval. None if too few blocks have fresh readings."""
     watts, dozing = np.array([_watts(block) for block in blocks]), np.array(DOZING)
     saved = watts[~dozing] - watts[dozing]
     saved = saved[np.isfinite(saved)]
@@ -25,7 +26,10 @@ def saving(blocks: Sequence[Block]) -> dict[str, float | None]:
 
 
 def _watts(block: Block) -> float:
-    """A gauge lags and repeats itself, so only what lies between two of its updates counts."""
+    """The mean power drawn in a block, or NaN if the battery's gauge does not show it.
+
+    A gauge lags and repeats itself, so only what lies between two of its updates counts.
+    """
     readings = np.reshape(block.readings, (-1, 3))
     times, watts, joules = readings[readings[:, 0] > block.start + block.seconds / 4].T
     gauge = watts if watts.all() else joules

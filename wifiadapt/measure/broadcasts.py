@@ -14,20 +14,24 @@ _SLOTS = 8
 # A dozing radio gets its broadcasts in a batch at each DTIM. So that each slot has the same number
 # of batches, a slot is the fewest whole DTIM periods that last this long.
 _SHORTEST_SLOT_S = 1.0
-# A sample costs about 1.4 s of awake radio.
+# The mean time between samples, usually and while in doubt. One costs about 1.4 s of awake radio.
 _EVERY_S = 500.0
 _EVERY_S_IN_DOUBT = 10.0
-# A short stay on a network is spared them all.
+# The first sample is put off by this much, so that a short stay on a network costs none.
 _FIRST_AFTER_S = 300.0
-# On a new network, samples are frequent for so many, and for so many more with each broadcast heard
-# while awake. They stop being so once the bets have lost so many nats.
+# On a new network, samples are frequent until there have been _FIRST_SAMPLES, and
+# _SAMPLES_PER_BROADCAST more for each broadcast heard while awake. That ends sooner if the bets'
+# winnings fall to _CLEARED nats.
 _FIRST_SAMPLES, _SAMPLES_PER_BROADCAST, _CLEARED = 6, 3, -4.5
-# The odds that each broadcast gives for a radio that loses four in five. A burst counts as two.
+# The bet is on a radio that loses four broadcasts in five. Each broadcast in a slot multiplies by
+# _ODDS the odds that it was the awake one. At most _MOST_COUNTED count in a slot, since broadcasts
+# come in bunches.
 _ODDS, _MOST_COUNTED = 4, 2
 # The winnings, in nats, that prove a radio deaf. A sound one gets there once in 100,000 samples.
 _DEAF = 11.5
-# Recent samples also give a rough share of the broadcasts that dozing keeps. That share only sets
-# their pace, and says when a radio is sound.
+# Recent samples also give a rough share of the broadcasts that a dozing radio hears. Its sums keep
+# _KEPT of themselves at each sample. Under _DOUBTFUL_SHARE samples are frequent; over _SOUND_SHARE,
+# with _ENOUGH_BROADCASTS heard while awake, the radio is sound. The share never proves it deaf.
 _KEPT, _DOUBTFUL_SHARE, _SOUND_SHARE, _ENOUGH_BROADCASTS = 0.98, 0.55, 0.75, 10
 # With no broadcast for this long there is nothing to count, and a silent link is left in peace.
 _QUIET_S = 3600.0
@@ -36,7 +40,7 @@ _LATE_S = 0.1
 
 
 class BroadcastCheck:
-    """Of one network. `due` is when it must next observe."""
+    """The check on one network. `hears` is its finding, and `due` is when it must next observe."""
 
     def __init__(self, seed: float) -> None:
         self._dice = random.Random(seed)

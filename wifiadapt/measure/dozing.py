@@ -9,8 +9,10 @@ import numpy as np
 from wifiadapt.measure.pings import Array, Block, Pings, during
 from wifiadapt.radio.hardware import FETCH_S, LONGEST_TIMER_S
 
+# The share by which a measured timer may be out.
 TOLERANCE = 0.2
-# The others come so near a beacon that they hardly wait.
+# The share of the pings to a dozing radio that are late. The others come so near a beacon that they
+# hardly wait.
 _LATE_WHEN_DOZING = 0.75
 _LIKELY, _CERTAIN = 3.0, 8.0  # log odds
 _FEWEST_PINGS = 10
@@ -19,7 +21,7 @@ _SHORTEST_TIMER_S = 0.05
 
 
 class Dozing(NamedTuple):
-    """None is unknown."""
+    """What the pings showed of a radio under one setting. None is unknown."""
 
     dozes: bool | None = None
     timer_s: float | None = None

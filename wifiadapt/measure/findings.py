@@ -5,12 +5,13 @@ from typing import NamedTuple
 
 from wifiadapt.radio.hardware import Radio
 
-# No driver's timer is this long. A longer one would all but stop the frames of a guard.
+# A measured timer is believed only up to this. No driver's is this long, and a longer one would
+# space a guard's frames so widely that they did nothing.
 _LONGEST_BELIEVED_S = 4.0
 
 
 class Measured(NamedTuple):
-    """Status's `measured`. None is not known."""
+    """What status shows under `measured`. None is not known."""
 
     dozes: bool | None
     timer_ms: int | None
@@ -21,7 +22,7 @@ class Measured(NamedTuple):
 
 @dataclass(frozen=True)
 class Findings:
-    """None is not known."""
+    """What `verify` found of one device. None is not known."""
 
     kernel: str = ""  # the release that they were made under; another may have another driver
     dozes: bool | None = None
@@ -29,7 +30,7 @@ class Findings:
     least_timer_ms: int | None = None  # the shortest that fits as well. Early frames do no harm.
     frames_work: bool | None = None
     obeys_timer: bool | None = None  # the firmware acts on the timer that it is given
-    # How many beacons pass between two polls. That holds only on links with this DTIM period.
+    # How many beacons pass between two polls. That applies only on links with this DTIM period.
     polled_beacons: int | None = None
     dtim: int | None = None
 

@@ -22,12 +22,13 @@ _ON_BEACONS = 0.6
 _LINUX_STEP = 5
 # One conversation with a peer that dozes looks the same, so the evidence must last this long.
 _LEAST_EVIDENCE_S = 300.0
-# No frames are sent meanwhile, so only trying again can show that the finding was wrong.
+# How long the finding stands. No frames are sent meanwhile, so only trying them again can show that
+# it was wrong.
 _BELIEVED_FOR_S = 86_400.0
 
 
 class FrameCheck:
-    """Of one network. Frames are not to be used before `useless_until`."""
+    """The check on one network. Frames are not to be used before `useless_until`."""
 
     def __init__(self) -> None:
         self.useless_until = -NEVER
@@ -35,7 +36,10 @@ class FrameCheck:
         self._suspected_since = NEVER
 
     def observe(self, arrivals: list[float], radio: Radio) -> bool:
-        """Take the times of packets that frames should have met. True if that is the proof."""
+        """Take the times of packets that frames should have kept the radio awake for.
+
+        Returns whether these complete the proof that the frames do nothing.
+        """
         batch = self._batch
         batch += arrivals
         if len(batch) < _BATCH:

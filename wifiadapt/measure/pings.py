@@ -12,9 +12,9 @@ Array = NDArray[Any]
 STAMP_BYTES = 16
 # Seconds, then a fraction: iputils on 64 and 32 bits, macOS, FreeBSD.
 _STAMP_LAYOUTS = (("<u8", 1e-6), ("<u4", 1e-6), (">u4", 1e-6), (">u4", 1e-9))
-# A ping that comes this soon after a change may have been held under the setting before.
+# A ping that comes this soon after a change may have been buffered under the setting before.
 _SETTLE_S = 1.0
-# With more than this while power save is off, a wait for a beacon would not stand out.
+# With more jitter than this while power save is off, a wait for a beacon would not stand out.
 _MOST_JITTER_S = 0.01
 
 
@@ -45,7 +45,10 @@ def during(blocks: Sequence[Block], times: Array) -> Array:
 
 
 class Pings:
-    """`due` is when each would have come with power save off, whatever the sender's clock says."""
+    """One sender's pings, as arrays with an entry for each.
+
+    `due` is when each would have come with power save off, whatever the sender's clock says.
+    """
 
     def __init__(self, echoes: Sequence[Echo], blocks: Sequence[Block]) -> None:
         numbers = np.unwrap([echo.sequence for echo in echoes], period=2**16)
@@ -66,7 +69,10 @@ class Pings:
         self.late_when_awake = 0.05 + float(self.late[off].mean())  # with a margin
 
     def next_due(self) -> float:
-        """The promptest of the last few corrects for drift since power save was last off."""
+        """When the next ping should come, if it does not wait.
+
+        The promptest of the last few corrects for the clocks' drift since power save was last off.
+        """
         period_s = np.median(np.diff(self.due[-8:]) / np.diff(self.sequence[-8:]))
         return float(self.due[-1] + self.delay[-8:].min() + period_s)
 

@@ -21,7 +21,7 @@ class Policy(ABC):
     def step(self, observation: Observation) -> Plan: ...
 
     def interrupt(self, network: str) -> None:  # noqa: B027
-        """Learn nothing from the time since the last step: the link was down or not ours."""
+        """Learn nothing from the time since the last step: the link was down, or not adapting."""
 
     def retune(self, config: Config, radio: Radio) -> None:  # noqa: B027
         """Go on under other settings or on another link, keeping all that still applies."""

@@ -38,7 +38,11 @@ class Wakefulness:
                 self.dozes_at = last + self.timer_s
 
     def count_packet(self, time: float, inbound: bool) -> None:
-        """Call after `stir` where `radio.busy_packets` is set. A busy period buys another."""
+        """Count a packet for a driver that has no timer (`radio.busy_packets`). Call after `stir`.
+
+        More than that many packets one way within a counted period keep the radio awake for
+        another.
+        """
         latest = self._counted[inbound]
         latest.append(time)
         if time - latest[0] < COUNTED_PERIOD_S:

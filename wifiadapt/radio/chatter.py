@@ -10,10 +10,11 @@ if TYPE_CHECKING:
 
 # Our keep-awake frames have an ethertype that IEEE 802 sets aside for local experiments.
 FRAME_ETHERTYPE = 0x88B5
-# A burst of mDNS and SSDP stays under this. Traffic that gets no reply, such as streamed audio,
-# runs at about three times as much.
+# Reception with nothing sent counts as chatter up to this rate. A flurry of mDNS and SSDP stays
+# under it, and traffic that gets no reply, such as streamed audio, runs at about three times as
+# much.
 CHATTER_BYTES_PER_S = 64_000
-# Counters are judged over at least this long, so that one frame in a short sample is no flood.
+# Counters are judged over at least this long, so that one packet in a short sample is no flood.
 SHORTEST_SAMPLE_S = 0.1
 
 

@@ -28,7 +28,7 @@ class Radio:
     timer_fixed: bool = False  # `verify` measured it so, whatever the firmware reports
     timer_is_beacon: bool = False  # the timer is one beacon interval of the link
     busy_packets: int = 0  # in place of a timer: awake above so many, one way, in a counted period
-    dozes: bool = True  # for status and the report alone; a wrong "never" must not stop a guard
+    dozes: bool = True  # only status and the report read it, so a wrong False stops no guard
     obeys_switch: bool = True
     tunable: bool = False  # the timer and the listen interval can be set
     firmware_switch: bool = False  # the firmware can be told not to doze, with the switch left on
@@ -54,9 +54,10 @@ class Radio:
         return replace(self, tunable=False, firmware_switch=False)
 
     def with_short_timer(self, shortest_hold_s: float) -> "Radio":
-        """As it is once a saving has been asked for: its timer is the shortest hold.
+        """This radio with its timer cut to the shortest hold, if the timer can be set.
 
-        Frames stretch that timer to any longer hold. They could not keep up with one under 100 ms.
+        Frames stretch that timer to any longer hold. It stays at 100 ms or more, so that they can
+        keep up.
         """
         steps = round(max(shortest_hold_s, USUAL_TIMER_S) * 1000 / TIMER_STEP_MS)
         timer_s = min(steps * TIMER_STEP_MS / 1000, self.timer_s)

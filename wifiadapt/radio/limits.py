@@ -7,7 +7,7 @@ TOGGLES_PER_MINUTE = 30
 # One a minute on average, with room for a few short spells of traffic in a row.
 FRAGILE_TOGGLES, FRAGILE_PERIOD_S = 6, 360
 LISTEN_CHANGES_PER_MINUTE = 60
-# A hold needs 11 on a timer of 100 ms.
+# Keeping a radio awake takes 11 frames a second on a timer of 100 ms.
 FRAMES_PER_SECOND = 15
 
 
@@ -16,7 +16,7 @@ class Cap:
 
     def __init__(self, limit: int, period_s: float) -> None:
         self._latest = deque([-math.inf] * limit, maxlen=limit)
-        # A little over, so that the cap also holds for a period that includes both its ends.
+        # A little over, so that the cap is also kept in a period that includes both its ends.
         self._period_s = period_s * 1.002
 
     def free_at(self, events: int = 1) -> float:

@@ -12,7 +12,8 @@ ACTION_S = 0.005
 TOGGLE_PAIR_S = 0.3
 # A frame goes this long before the timer ends: a kernel tick at 250 Hz, and a late wake.
 FRAME_MARGIN_S = 0.01
-# A little over what the cap allows, so that it also holds for a second that includes both ends.
+# A little longer than the cap on frames needs, so that the cap is also kept in a second that
+# includes both its ends.
 SHORTEST_FRAME_GAP_S = 1.002 / FRAMES_PER_SECOND
 # Under a shorter timer, the frames that the cap allows would leave gaps.
 SHORTEST_FRAMED_TIMER_S = SHORTEST_FRAME_GAP_S + FRAME_MARGIN_S
@@ -27,7 +28,10 @@ def frames_share(timer_s: float) -> float:
 
 
 def lasting_means(radio: Radio, may_switch: bool) -> Means:
-    """For a long time awake, through which the service should sleep. TIMER if there is none."""
+    """The means for a long time awake, through which the service should sleep.
+
+    It is TIMER if nothing else can keep this radio awake.
+    """
     if radio.firmware_switch:
         return Means.FIRMWARE
     if may_switch:

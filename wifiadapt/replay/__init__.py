@@ -1,1 +1,1 @@
-"""Recordings played through the controller and a model of the radio."""
+"""Recordings played through the core and a model of the radio."""

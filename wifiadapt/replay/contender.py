@@ -15,7 +15,7 @@ DecisionListener = Callable[[Policy, Observation, Decision], None]
 
 
 class Contender(ABC):
-    """Each decision is carried out."""
+    """Steers a modelled radio. The simulation carries out each decision, and refuses none."""
 
     @abstractmethod
     def step(self, observation: Observation) -> Decision: ...

@@ -77,7 +77,7 @@ class RadioModel(Wakefulness):
         super()._count_doze(until)
 
     def _beacons_until(self, time: float) -> int:
-        """Those listened to in the doze under way."""
+        """How many beacons the radio has listened to by then, in the doze under way."""
         if time <= self.dozes_at:
             return 0
         period_s = self.polling_s

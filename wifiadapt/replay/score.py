@@ -8,7 +8,8 @@ from pathlib import PurePath
 from statistics import fmean
 from typing import Any
 
-# One yardstick for every policy, whatever gamma it was given.
+# The price of a second of waiting, in seconds of awake radio. It is the same for every policy,
+# whatever γ that was given, so that their costs compare.
 WAITING_WEIGHT = 30
 PERCENTILES = {"p50": 0.5, "p95": 0.95, "p99": 0.99, "max": 1.0}
 

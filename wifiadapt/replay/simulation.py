@@ -17,8 +17,9 @@ from wifiadapt.replay.score import Score, delay_percentiles
 # Time, whether inbound, bytes, whether unicast, flow.
 Event = tuple[float, bool, int, bool, int]
 
-# A contender that has been stepped twice this often in one silence is taken to go on as in the
-# second half. For the busiest baseline that is after half an hour.
+# A long silence is not played to its end. After twice this many steps in one, the contender is
+# taken to go on as it did in the second half of them. The busiest baseline gets there in half an
+# hour.
 _STEADY_STEPS = 2000
 
 

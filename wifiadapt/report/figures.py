@@ -9,7 +9,11 @@ HISTORY_DAYS = 90
 
 @dataclass(slots=True)
 class Figures(Tally):
-    """Power save off needs no fields: it is awake throughout, and nothing waits."""
+    """The core's tally, and what other settings would have given on the same traffic.
+
+    The `on_` fields are for stock power save. Power save off needs none: it is awake throughout,
+    and nothing waits.
+    """
 
     on_awake_s: float = 0
     on_waiting_s: float = 0

@@ -18,7 +18,8 @@ log = logging.getLogger(__name__)
 
 MAX_DEVICES = 8
 SAVE_EVERY_S = 3600
-# Figures keep the time since boot for this long, so that setting the clock moves them to their day.
+# For this long, figures are filed by their time since boot and not by date. If the wall clock is
+# set meanwhile, they still land on the right day.
 UNDATED_S = 86_400
 # In every time zone, midnight falls on a quarter of an hour.
 _QUARTER_S = 900
@@ -32,7 +33,10 @@ def _plausible(figures: Figures) -> Figures:
 
 
 def _completed(day: object) -> object:
-    """A day that was stored without the figures for balanced had no time under steady."""
+    """Fill in the figures for balanced where a stored day lacks them.
+
+    Such a day had no time under steady, so they equal its actual ones.
+    """
     if not isinstance(day, dict):
         return day
     return {f"balanced_{key}": day.get(key, 0) for key in ("awake_s", "waiting_s")} | day
@@ -62,7 +66,10 @@ def local_date(at: float) -> date:
 
 
 class History:
-    """With no path, nothing is read or written. No method fails; `problems` says what did."""
+    """The figures by device and day, and their file. No method fails; `problems` says what did.
+
+    With no path, nothing is read or written.
+    """
 
     def __init__(self, path: Path | None, now: float) -> None:
         self._path = path
@@ -94,7 +101,7 @@ class History:
         return self._dated(device, self._undated)
 
     def save(self, now: float, stopping: bool = False) -> None:
-        """At most hourly, to spare an SD card."""
+        """Write the file: at most hourly unless `stopping`, to spare an SD card."""
         due = stopping or now >= self._saved_at + SAVE_EVERY_S
         if not (due and self._unsaved and self._path):
             return

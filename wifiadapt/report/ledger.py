@@ -35,7 +35,10 @@ class Ledger:
         self._start_shadows()
 
     def observe(self, observation: Observation) -> bool:
-        """Keep it for the next count, since batches cost far less. Returns whether that is due."""
+        """Keep an observation for the next count. Returns whether enough are kept to count now.
+
+        The modelled radios take packets far more cheaply in batches.
+        """
         self._observed_at = observation.now
         if observation.packets:
             self._uncounted.append(observation)

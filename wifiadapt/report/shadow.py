@@ -13,7 +13,7 @@ _INBOUND_FLOW, _OTHER_FLOW = 0, 1
 
 
 class Shadow:
-    """Its clock is the time that the station has been connected since the shadow was made."""
+    """One modelled radio. Its clock is the station's time connected since the shadow was made."""
 
     def __init__(self, contender: Contender, radio: Radio) -> None:
         self._simulation = Simulation(contender, radio)

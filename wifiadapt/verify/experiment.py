@@ -14,7 +14,8 @@ from wifiadapt.protocol import TRIAL_LEASE_S, ControlError
 from wifiadapt.radio.types import NEVER
 from wifiadapt.verify.listener import Listener
 
-# Longer than any stock timer. On a fast link Linux's ping stretches 2.5 or 3 s to whole beacons.
+# Pings further apart than any stock timer. The gap is not 2.5 or 3 s, since on a fast link Linux's
+# ping stretches those to a whole number of beacons.
 SLOW_PING = "ping -i 2.6"
 PATIENCE_S = 120
 LONGEST_DOZE_S = 120
@@ -35,22 +36,28 @@ _ROUND = (
 def schedule(
     seconds: float | None, tunable: bool, on_battery: bool, delicate: bool
 ) -> tuple[list[Block], list[Block]]:
-    """The blocks that time the radio, and those that weigh it on the battery in as long again."""
+    """The blocks that time the radio, and those that measure its power on battery.
+
+    On battery each part gets half of `seconds`. Otherwise the second list is empty.
+    """
     steps = [step for step in _ROUND if tunable or step[0] != "tuned"]
     round_s = sum(step[1] for step in steps)
     part_s = seconds / (1 + on_battery) if seconds else 3 * round_s
     rounds = max(math.ceil(part_s / round_s), 2)
     scale = part_s / (rounds * round_s)
     timed = [Block(setting, scale * length, probed) for setting, length, probed in steps * rounds]
-    # Two dozing blocks can follow each other.
+    # A delicate radio gets half its longest doze, since two dozing blocks can follow each other.
     block_s = min(part_s / len(battery.DOZING), LONGEST_DOZE_S / 2 if delicate else NEVER)
-    # Not wifiadapt itself, which may stay awake for the pings.
+    # Power is not measured under wifiadapt itself, which may stay awake for the pings.
     settings = ("off", "tuned" if tunable else "stock")
     return timed, [Block(settings[dozing], block_s) for dozing in battery.DOZING if on_battery]
 
 
 class Experiment:
-    """`trial` asks the service for a setting, and returns the station's status."""
+    """One run of `verify`.
+
+    `trial` asks the service for a setting, and returns the station's status.
+    """
 
     def __init__(
         self,
@@ -101,7 +108,7 @@ class Experiment:
         return measure(self.pings(), blocks, listener.traffic, listener.frames, self.beacon_s)
 
     def _play(self, block: Block, on_progress: Callable[[float], None]) -> bool:
-        """Returns whether to go on."""
+        """Run one block, with a frame before each ping if probed. Returns whether to go on."""
         listener, frame_at = self._listener, NEVER
         ends, asleep_ms = self._begin(block).start + block.seconds, self._read_asleep_ms()
         while self._renew(block) and (now := listener.now()) < ends:
@@ -133,7 +140,10 @@ class Experiment:
         return not self.ended_early
 
     def _after_waking(self) -> str:
-        """Tells a radio that fails when it dozes from a ping that was stopped."""
+        """Turn power save off, and say in words whether the pings come back.
+
+        That tells a radio that fails when it dozes from a ping that was stopped.
+        """
         block = self._begin(Block("off", self._overdue_s))
         while self._renew(block) and self._listener.now() < block.start + block.seconds:
             if self._hear(self._listener.now() + 1):
@@ -162,7 +172,10 @@ class Experiment:
         return block
 
     def _renew(self, block: Block, at_once: bool = False) -> bool:
-        """Returns whether the station is still under the block's setting."""
+        """Ask for the block's setting again, before the trial's lease runs out.
+
+        Returns whether the station is still under that setting.
+        """
         since_s = self._listener.now() - self._asked_at
         if self.ended_early or not (at_once or since_s > TRIAL_LEASE_S / 5):
             return not self.ended_early

@@ -13,16 +13,16 @@ from wifiadapt.verify.experiment import SLOW_PING, Experiment
 def findings(
     experiment: Experiment, weighed: list[Block], status: dict[str, Any]
 ) -> dict[str, Any]:
-    pings, stock, trials = experiment.pings(), experiment.dozing("stock"), {}
+    pings, stock, summaries = experiment.pings(), experiment.dozing("stock"), {}
     for setting in ("off", "stock", "wifiadapt"):
         blocks = [each for each in experiment.blocks if each.setting == setting and not each.probed]
-        trials[setting] = pings.summary(blocks) | {"asleep": _share_asleep(blocks)}
+        summaries[setting] = pings.summary(blocks) | {"asleep": _share_asleep(blocks)}
     report = {
         "driver": status["driver"],
         "beacon_ms": status["beacon_ms"],
         "dtim": status["dtim"],
         "delay_from": "timestamps" if pings.stamped else "sequence numbers",
-        "trials": trials,
+        "trials": summaries,
         "dozes": stock.dozes,
         "timer_ms": _ms(stock.timer_s),
         "polling_ms": _ms(stock.polling_s),
@@ -105,7 +105,7 @@ def _verdict(report: dict[str, Any], awake_for_s: float) -> str:
 
 
 def _loses_more(dozing: dict[str, Any], off: dict[str, Any]) -> bool:
-    """By more than three standard errors."""
+    """Whether more pings were lost than with power save off, by over three standard errors."""
     if dozing["lost"] < 5:
         return False
     pooled = (dozing["lost"] + off["lost"]) / (dozing["pings"] + off["pings"])

@@ -61,11 +61,11 @@ class Scripts:
 
     def __iter__(self) -> Iterator[tuple[Script, Lines]]:
         """Each file once, with the part of each line that does something."""
-        waiting = deque(self._starting_points())
-        seen = {script.path for script in waiting}
+        pending = deque(self._starting_points())
+        seen = {script.path for script in pending}
         read = set()
-        while waiting:
-            script = waiting.popleft()
+        while pending:
+            script = pending.popleft()
             if not self._files.mode(script.path) or (real := script.path.resolve()) in read:
                 continue
             read.add(real)
@@ -78,7 +78,7 @@ class Scripts:
                     self.cut_short = True
                 elif path not in seen:
                     seen.add(path)
-                    waiting.append(Script(kind, path, script.path, script.depth + 1))
+                    pending.append(Script(kind, path, script.path, script.depth + 1))
 
     def _starting_points(self) -> Iterator[Script]:
         files = self._files

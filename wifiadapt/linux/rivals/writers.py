@@ -36,7 +36,7 @@ class Writer(NamedTuple):
     tool: str
     path: Path
     line_number: int
-    setting: str  # never the whole line, which may hold a network's name or its key
+    setting: str  # never the whole line, which may contain a network's name or its key
     effect: Effect
     caller: Path | None = None
 
@@ -76,11 +76,11 @@ _MODULE_OPTIONS = {
 
 
 class _PowerTool(NamedTuple):
-    """It acts once installed, by udev and sleep hooks, even if its unit is disabled."""
+    """A power-saving tool. Its udev and sleep hooks act even while its unit is disabled."""
 
     name: str
     program: str
-    code: str  # not reported, since the settings say what it does
+    code: str  # the folder of its own scripts, not reported since its settings say what they do
     settings: tuple[str, ...]  # a key's last value wins
     switched_off: str
     effects: _Effects

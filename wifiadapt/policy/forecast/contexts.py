@@ -14,14 +14,16 @@ from wifiadapt.policy.forecast.slots import Slots
 
 # The forecasters, in the order of their rows.
 FORECASTERS = ("lately", "like burst", "same burst")
-# The rounds that are remembered at the default γ: of the bursts that began in one direction, which
-# is what a new context starts from, and then by each forecaster.
+# How many rounds each sum of outcomes remembers at the default γ. The first is for all bursts that
+# began in one direction, which a new context starts from. The others are the forecasters', in their
+# order.
 _MEMORIES = (200, 15, 60, 60)
 # What is assumed before any evidence counts as this many rounds.
 _PRIOR_ROUNDS = 5
-# A few hundred kilobytes.
+# The most sums that are kept for kinds and endings of bursts: a few hundred kilobytes.
 _CONTEXTS = 512
-# Bare acknowledgements; keys and requests; other messages; full packets.
+# Limits in bytes between four classes of packet: bare acknowledgements; keystrokes and requests;
+# other messages; full packets.
 _SIZE_CLASSES = (70, 200, 1000)
 
 # Of a burst: whether it began inbound, its kind, and its exact ending.
@@ -29,18 +31,23 @@ Context = tuple[bool, Hashable, Hashable]
 
 
 def context_of(began_inbound: bool, packets: int, before: int, last: int) -> Context:
-    """`before` and `last` are the sizes of its last two packets, negative if they were sent."""
+    """The context of a burst of so many packets.
+
+    `before` and `last` are the sizes of its last two packets, negative if they were sent.
+    """
     sizes = bisect_left(_SIZE_CLASSES, abs(before)), bisect_left(_SIZE_CLASSES, abs(last))
     # Lengths of 1, up to 3, up to 7, and more.
     kind = began_inbound, min(packets.bit_length(), 4), before > 0, last > 0, sizes
-    # The count tells an exchange from one that has a request mixed into it.
+    # The ending includes the count of packets, which tells a bare exchange from one that has a
+    # request mixed into it.
     return began_inbound, kind, (before, last, min(packets, 4))
 
 
 class Contexts:
-    """Decayed sums of outcomes, for each context.
+    """Decayed sums of the outcomes of silences (see `slots`), for each context.
 
-    `patience` stretches each memory, and by its root the evidence that it takes to leave a parent.
+    `patience` is 1 up to the default γ, and grows with it. Each memory is that many times as long,
+    and a parent's outcomes count for its square root times as many rounds.
     """
 
     def __init__(self, slots: Slots, fitted: Fitted) -> None:
@@ -85,5 +92,8 @@ class Contexts:
 
 @lru_cache(maxsize=4)
 def _shares_kept(patience: float) -> list[Floats]:
-    """Of each memory, in each round. As arrays, since numpy is slow to take in a plain number."""
+    """The share of each sum that survives a round.
+
+    They are arrays, since numpy is slow to take in a plain number.
+    """
     return [np.array(1 - 1 / (rounds * patience)) for rounds in _MEMORIES]

@@ -16,18 +16,25 @@ USUAL_GAMMA = 30
 LARGE_GAMMA = 100
 # Above it, a hold may be longer, but gives up on a silence that has cost this many waits.
 GIVING_UP_WAITS = 6
-# Where a hold takes the switch, about this share of the silences outlast it and so cost toggles.
+# Where a hold must be carried out by the switch, about this share of the silences outlast it and so
+# cost a pair of toggles.
 TOGGLING_SHARE = 0.5
-# By the switch, more frequent appointments would use up the toggles that dozing needs.
+# Without frames, no appointment is made for a shorter lag than this. Each takes two toggles, and
+# more frequent ones would use up the cap.
 SHORTEST_SWITCHED_LAG_S = 1.1 * 2 * 60 / TOGGLES_PER_MINUTE
 # An appointment opens at least this early, since the service may wake late.
 EARLY_S = 0.04
-# A smaller wait is scaled to nats as this one is, or time awake would swamp the learner.
+# Losses are divided by the price of one wait, but by no less than this. Otherwise at a small γ the
+# losses for time awake would swamp the learner.
 _LEAST_WAIT_S = 1.0
 
 
 class Costs:
-    """For one polling time. Nothing here is learned, so it can be made anew at any time."""
+    """The prices of holds and windows at one polling time.
+
+    Nothing here is learned, so it can be made anew at any time. `wait_s` is the price of one packet
+    meeting a dozing radio.
+    """
 
     def __init__(
         self, slots: Slots, radio: Radio, config: Config, beacons: int, fitted: Fitted

@@ -8,15 +8,16 @@ from wifiadapt.policy.forecast.costs import Costs
 from wifiadapt.policy.forecast.lag import Appointment, Lag
 from wifiadapt.policy.forecast.recent import Recent
 
-# A link that stays silent for longer should be left in peace.
+# No longer lag is learned, so that a link that stays silent is left in peace.
 LONGEST_LAG_S = 130.0
 _CUES = 256
 _LAGS_PER_CUE = 4
 # Other bursts may come between a cue and its packet. Looking further back finds coincidences.
 _BURSTS_BACK = 3
-# A lag is judged on about the last 30 times that its cue came.
+# The share of a lag's hits and tries that is kept each time that its cue comes, so that it is
+# judged on about the last 30.
 _KEPT = 1 - 1 / 30
-# The hit that suggested a lag proves nothing, and the next may be luck.
+# This many of a lag's hits do not count: the first only suggested it, and the next may be luck.
 _LUCKY_HITS = 2
 # A packet fits a lag within three mean deviations, but no less and no more than these.
 _LEAST_LEEWAY_S = 0.03
@@ -30,7 +31,11 @@ class _Follower(Lag):
 
 
 class Cues:
-    """A cue is a burst's exact ending. Its appointments stand even if other traffic intervenes."""
+    """Learns the lags after which an inbound packet follows each cue, and books appointments.
+
+    A cue is a burst's exact ending (see `contexts.context_of`). Its appointments stand even if
+    other traffic intervenes.
+    """
 
     def __init__(self) -> None:
         self._followers: Recent[Hashable, list[_Follower]] = Recent(_CUES)
@@ -38,14 +43,14 @@ class Cues:
         self._booked: list[Appointment] = []
 
     def appointments(self, cue: Hashable, time: float, costs: Costs) -> list[Appointment]:
-        """Those that stand, should the burst under way have ended so at that time."""
+        """The appointments that stand, supposing that the burst ended with `cue` at `time`."""
         booked = [each for each in self._booked if each.end > time]
         for follower in self._followers.get(cue) or ():
             chance = (follower.hits - _LUCKY_HITS) / follower.tries
             if chance > 0 and (half_s := costs.half_window_s(follower, chance)):
                 due = time + follower.mean_s
                 booked.append(Appointment(due - half_s, due + half_s, chance, follower.mean_s))
-        # The soonest, since a busy link could book without end.
+        # Keep only the soonest, since a busy link could book without end.
         return sorted(booked)[: _BURSTS_BACK * _LAGS_PER_CUE]
 
     def burst_ended(self, cue: Hashable, time: float, booked: list[Appointment]) -> None:
@@ -60,6 +65,8 @@ class Cues:
         self._latest.clear()
         self._booked = []
 
+    # Credit an inbound packet to the lag that it fits. It may have waited for up to `doubt_s`. If
+    # it was `unforeseen`, it suggests a new lag to each recent cue that has none to fit it.
     def heard_after_silence(self, time: float, doubt_s: float, unforeseen: bool) -> None:
         self._booked = [each for each in self._booked if each.start > time]
         fits = []

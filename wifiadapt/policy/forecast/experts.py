@@ -40,10 +40,11 @@ class Experts:
         return self.slots.edges_s[hold]
 
     def charge(self, outcome: Floats, left: Floats, costs: Costs) -> list[float]:
-        """Charge each what its hold in the last vote would have cost. Returns those losses.
+        """Charge each expert what its hold in the last vote would have cost. Returns those losses.
 
-        The appointments count as the forecasters' own, so those pay only for what is `left` of the
-        silence once an appointment has met its packet.
+        `outcome` is that of the whole silence. If an appointment met the packet, `left` is that of
+        the silence up to the appointment, and otherwise the same. Appointments count as the
+        forecasters' own, so forecasters pay only for `left`.
         """
         by_hold = outcome.dot(costs.of_holds).tolist()
         losses = [by_hold[hold] for hold in self._holds]

@@ -7,6 +7,7 @@ from wifiadapt.learning import LearnAlpha, optimal_alphas
 from wifiadapt.learning.forward import Floats
 from wifiadapt.radio.hardware import BEACON_WAKE_S, Radio
 
+# The number of rounds that the grid of switching rates is made for. A longer one gives more rates.
 HORIZON = 50
 # Rates above 1/2 bet against the expert that has just done best.
 ALPHAS = [alpha for alpha in optimal_alphas(1 / (2 * HORIZON)) if alpha <= 0.5]
@@ -16,12 +17,15 @@ _NATS_PER_WAITING_S = 45
 
 
 def tracker(prior: Floats) -> LearnAlpha:
-    """Learn-α for a service, which has no horizon."""
+    """Learn-α with forgetting, so that it never freezes in a service that runs without end."""
     return LearnAlpha(len(prior), ALPHAS, forgetting=FORGETTING, prior=prior)
 
 
 class Polling:
-    """Its experts are the configured polling times that the radio can tell apart."""
+    """Learns the listen interval, which is `beacons`.
+
+    Its experts are the configured polling times that the radio can tell apart.
+    """
 
     def __init__(self, config: Config, radio: Radio) -> None:
         self.choices: list[int] = []  # in beacons
@@ -34,7 +38,7 @@ class Polling:
         }
         before, self.choices = self.choices, sorted(self._requested_ms)
         if config.profile in ("steady", "responsive"):
-            del self.choices[1:]  # no saving was asked for, and slower polling is only that
+            del self.choices[1:]  # slower polling only saves energy, which was not asked for
         polling_s = np.array(self.choices) * radio.beacon_s
         self._per_dozing_s = _NATS_PER_WAITING_S * BEACON_WAKE_S / polling_s / config.gamma
         self._per_wait = _NATS_PER_WAITING_S * polling_s / 2

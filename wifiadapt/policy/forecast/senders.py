@@ -10,7 +10,8 @@ from wifiadapt.policy.forecast.lag import SURE_CHANCE, Appointment, Lag
 from wifiadapt.policy.forecast.recent import Recent
 from wifiadapt.radio.types import NEVER, Interval
 
-# Holds serve anything quicker. Keepalives are commonly up to five minutes apart.
+# The periods that are looked for. Holds serve any quicker sender, and keepalives are commonly up to
+# five minutes apart.
 SHORTEST_PERIOD_S = 0.4
 LONGEST_PERIOD_S = 320.0
 # Packets of unlike sizes are often evenly spaced by chance, unless they are this sparse.
@@ -19,12 +20,14 @@ _SHORTEST_MIXED_PERIOD_S = 3.0
 MISSES = 3
 _SENDERS = 12
 _SIZES = 64
-# Enough to find one sender among two others of its size.
+# The strays that are kept of each size: enough to find one sender among two others of that size.
 _STRAYS = 6
-# A sender's mean deviation may be at most: this; this share of its period; and this share of the
-# gap between other packets of its size. Beyond the last, those would often fill its turn by chance.
+# A sender is dropped if its mean deviation exceeds any of: _LOOSEST_S; _LOOSEST_SHARE of its
+# period; _LOOSEST_AMONG_OTHERS of the gap between other packets of its size. Beyond the last, those
+# packets would often fill its turn by chance.
 _LOOSEST_S, _LOOSEST_SHARE, _LOOSEST_AMONG_OTHERS = 0.6, 0.3, 1 / 24
-# Linux may round a long sleep up by an eighth, and ping sleeps so once it is answered at once.
+# A packet may be late by this share of its period. Linux may round a long sleep up by an eighth,
+# and ping takes such sleeps when its replies come at once.
 _TIMER_ROUNDING = 0.125
 # The chance that a fourth packet follows three evenly spaced ones.
 _FIRST_CHANCE = 0.3
@@ -60,16 +63,20 @@ class _Sender(Lag):
         return self.due - leeway_s, self.due + max(leeway_s, late_s)
 
     def likelihood(self, time: float, doubt_s: float) -> float:
-        """Of a packet then, so that a loose sender does not take a punctual one's."""
+        """How likely this sender is to send a packet at that time.
+
+        It falls with the spread, so that a loose sender does not take a punctual one's packet.
+        """
         scale_s = _LEAST_SPREAD_S + self.spread_s + (self.doubt_s + doubt_s) / 4
         return self.chance * math.exp(-abs(time - self.due) / scale_s) / scale_s
 
 
 class Senders:
-    """A stray is a packet that belongs to no sender. Three evenly spaced ones make a sender.
+    """Finds regular senders among the inbound packets, and books appointments for them.
 
-    That then claims the packets that fit it, so senders that share a size are found one after
-    another. `doubt_s` is how much earlier than its delivery a packet may have come.
+    A stray is a packet that belongs to no sender. Three evenly spaced strays make a sender, which
+    then claims the packets that fit it, so senders that share a size are found one after another.
+    `doubt_s` is how much earlier than its delivery a packet may have reached the access point.
     """
 
     def __init__(self) -> None:
@@ -80,7 +87,7 @@ class Senders:
         self._booked_under: Costs | None = None
 
     def bookings(self, costs: Costs) -> Bookings:
-        """For the senders that are worth waking for."""
+        """The next appointment of each sender that is worth waking for."""
         if costs is not self._booked_under:
             booked, overdue_at = [], NEVER
             for sender in self._senders:
@@ -103,7 +110,7 @@ class Senders:
             self._keep([each for each in self._senders if each.misses < min(MISSES, each.samples)])
 
     def heard_in_burst(self, time: float, size: int) -> None:
-        """The packet shows that its sender lives, but it would not have waited."""
+        """Take an inbound packet within a burst. Its sender lives, but needed no appointment."""
         self._claim(time, (size,), 0, ended_silence=False)
 
     def heard_after_silence(self, time: float, size: int, doubt_s: float) -> bool:
@@ -127,7 +134,8 @@ class Senders:
         came_at = time - doubt_s / 2
         sender = max(fitting, key=lambda each: each.likelihood(came_at, doubt_s))
         sender.chance += _STEP * (ended_silence - sender.chance)
-        # Within the doubt, the time that was expected is the likelier.
+        # The packet came between `time - doubt_s` and `time`. Go halfway from the middle of that
+        # span to its point nearest to when the packet was due.
         came_at = (came_at + min(max(sender.due, time - doubt_s), time)) / 2
         sender.learn(came_at - sender.due)
         sender.due, sender.doubt_s, sender.misses = came_at + sender.mean_s, doubt_s, 0
@@ -140,7 +148,7 @@ class Senders:
         return sender
 
     def _note_stray(self, time: float, size: int, doubt_s: float) -> bool:
-        """Returns whether it makes a sender."""
+        """Take a packet that no sender claimed. Returns whether it makes one, with two earlier."""
         strays, mixed = self._strays.use(size, list), size == _ANY_SIZE
         shortest_s = _SHORTEST_MIXED_PERIOD_S if mixed else SHORTEST_PERIOD_S
         pair = len(self._senders) < _SENDERS and _evenly_before(time, strays, shortest_s, doubt_s)

@@ -24,7 +24,10 @@ _STEPS_PER_LOG = 24
 
 
 class Slots:
-    """They begin at the shortest hold, and each hold ends one. `timer_s` is what a frame buys."""
+    """The slots of a silence. The first begins at the shortest hold, and each hold is an edge.
+
+    `timer_s` is the time awake that one frame buys.
+    """
 
     def __init__(self, holds_s: list[float], timer_s: float, blur: float) -> None:
         self.holds_s, self.timer_s, self._blur = holds_s, timer_s, blur
@@ -33,12 +36,15 @@ class Slots:
         self._outcomes: dict[tuple[int, bool], Floats] = {}
 
     def usual_outcome(self, hazard: float) -> Floats:
-        """Of a silence about which nothing is known. Half of them end with an inbound packet."""
+        """The outcome of a silence about which nothing is known.
+
+        Half of such silences are taken to end with an inbound packet.
+        """
         lasts = (self._edges / SHORTEST_SILENCE_S) ** (-2 * hazard)
         return self._outcome(lasts, inbound=0.5)
 
     def outcome(self, silence_s: float, inbound: bool) -> Floats:
-        """Of one silence, blurred, since a hold that only just covered it may miss the next.
+        """The outcome of one silence, blurred: a hold that only just covered it may miss the next.
 
         A silence of length g is taken to outlast a time t with the chance 1 / (1 + (t/g)^(1/blur)).
         """

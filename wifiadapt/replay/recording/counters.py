@@ -25,7 +25,8 @@ FASTEST_BYTES_PER_S = 1.25e9
 WRAP_BYTES_PER_S = 2.5e8
 # The longest sample that needs no note: ten a second, with room for jitter.
 FINE_S = 0.15
-# The longest driver timer is 2 s. Longer samples cannot show whether any radio would have dozed.
+# Samples longer than this cannot show whether any radio would have dozed, since the longest driver
+# timer is 2 s.
 COARSEST_S = 2.5
 # A logger may leave out silent rows, so a recording is coarse only if nearly all of it is.
 NEARLY_ALL = 0.9

@@ -16,8 +16,9 @@ DECIMALS = 6
 # A gap gets a note from LONG_GAP_S, or from GAP_S if it is also a tenth of the recording.
 GAP_S, LONG_GAP_S = 600, 3600
 FEW_ENTRIES = 10  # fewer entries say nothing of what gaps or rounding are usual
-# Times count as rounded if all are multiples of one tick and the share REPEATS of them repeat.
-# Digits can be lost part of the way through a file, so STRETCH entries are judged at a time.
+# Times count as rounded if all are multiples of one tick, and at least the share REPEATS of them
+# equal the one before. Digits can be lost part of the way through a file, so STRETCH entries are
+# judged at a time.
 REPEATS, STRETCH = 0.1, 1000
 # Beside a radio's 100 ms timer, rounding to 0.01 s blurs the figures, and 0.5 s can reverse them.
 ROUGH_TICK_S, USELESS_TICK_S = 0.01, 0.5
