@@ -242,11 +242,8 @@ class Interface:
             )
 
     def _announce(self, now: float) -> None:
-        verdict, earlier, self._verdict = (
-            self.steering.verdict,
-            self._verdict,
-            self.steering.verdict,
-        )
+        earlier = self._verdict
+        verdict = self._verdict = self.steering.verdict
         if verdict.reason == earlier.reason:
             return
         if verdict.guard:

@@ -12,9 +12,12 @@ _GOLDEN_RATIO = 0.618034
 _SIZES = 64
 # A rhythm is looked for between a packet and each of so many before it of the same size.
 _PARTNERS = 4
-# A rhythm is believed after the first of these many packets, and follows about the second.
-_SURE_BEATS, _REMEMBERED_BEATS = 6, 100
+# A beat is one packet of a rhythm. A rhythm is believed once it has had this many.
+_SURE_BEATS = 6
+# Until it has had this many, a packet may still be a whole poll away from its line.
 _YOUNG_BEATS = 30
+# The line is fitted to about this many of the latest, so that it follows a clock that drifts.
+_REMEMBERED_BEATS = 100
 
 
 @dataclass(slots=True, eq=False)
@@ -35,7 +38,7 @@ class _Rhythm:
         return FETCH_S + polling_s * (0.5 + max(3 / self.beats, 0.55 * (self.beats < _YOUNG_BEATS)))
 
     def survives(self, time: float, polling_s: float) -> bool:
-        """Until then. A sure rhythm may miss one beat, which can hide among other traffic."""
+        """Whether it goes on at this time. A sure rhythm may miss one beat among other traffic."""
         if (
             time > self.due + self.leeway_s(polling_s)
             and self.beats >= _SURE_BEATS
@@ -78,9 +81,10 @@ class Arrivals:
         for time, inbound, size in observation.packets:
             # What follows a packet closely was buffered with it, or answers it.
             if leads := time >= self._fetched_by:
-                self._fetched_by, self._waited_s = time + FETCH_S, 0
+                self._fetched_by = time + FETCH_S
                 self._longest_s = observation.waits.get(time, 0) if inbound else 0
-                # Always half would tie every arrival to one phase of a model's beacons.
+                # The guessed share of the longest wait varies. Were it always a half, each arrival
+                # would fall at the same phase of a modelled radio's beacons.
                 self._share = (self._share + _GOLDEN_RATIO * bool(self._longest_s)) % 1
                 self._waited_s = self._share * self._longest_s
             if inbound and (leads or self._longest_s):
@@ -102,7 +106,8 @@ class Arrivals:
                 rhythm.learn(time)
             alike.rhythms += [_Rhythm(2 * time - each, time - each) for each in alike.latest]
             alike.latest.append(time)
-            # Those that have had the same packets are alike, so the first to be sure stands alone.
+            # One sender also fits each multiple of its period. So of the rhythms that this packet
+            # has made sure only the quickest is kept, and all other guesses are dropped.
             if sure := [each for each in fitting if each.beats >= _SURE_BEATS]:
                 first = min(sure, key=lambda each: each.period_s)
                 alike.rhythms = [

@@ -17,10 +17,12 @@ from wifiadapt.policy.types import Belief, Plan
 from wifiadapt.radio.hardware import Radio
 from wifiadapt.radio.types import NEVER, Observation
 
-# So that the 100 ms between the samples of a counter recording is never a silence.
+# Added to the shortest silence, so that the 100 ms between the samples of a counter recording
+# never counts as one.
 _ROUNDING_S = 1e-4
-# An appointment that opened within this share of the silence left the radio little time to doze.
-# A hold costs hardly more and is surer, so the contexts still learn of its packet.
+# An appointment whose window opens within this first share of the silence leaves the radio little
+# time to doze. A hold would cost hardly more and be surer, so the contexts are still told of the
+# packet, and may come to propose one.
 _LEAST_DOZE_SHARE = 0.3
 
 
@@ -121,9 +123,12 @@ class RadioPolicy(Policy):
             self._senders.pass_time(last)
             booked = self._senders.bookings(costs).appointments + self._cued
             met = [each for each in booked if each.start < time <= each.end]
+        # The fixed holds are charged for the `outcome`, and the forecasters for what is `left` of
+        # it beside the appointments. The contexts learn the `lesson`, which is one of those two.
         outcome = left = lesson = experts.slots.outcome(time - last, inbound)
         if met:
-            # With its appointment the packet needed no hold, and so a heartbeat teaches none.
+            # Count the silence as having ended, with no wait, when the window opened. Otherwise a
+            # heartbeat would teach the forecasters to stay awake from each beat to the next.
             opened_s = min(met).start - last
             left = experts.slots.outcome(opened_s, inbound=False)
             sure = any(each.chance > SURE_CHANCE for each in met)

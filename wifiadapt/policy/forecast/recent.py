@@ -10,7 +10,7 @@ Value = TypeVar("Value")
 class Recent(dict[Key, Value]):
     """Keeps the entries that were used last. Only `use` counts as a use."""
 
-    def __init__(self, limit: int = 0) -> None:
+    def __init__(self, limit: int) -> None:
         self._limit = limit
 
     def use(self, key: Key, make: Callable[[], Value]) -> Value:
