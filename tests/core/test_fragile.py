@@ -72,3 +72,9 @@ def test_status_names_the_card_and_how_to_keep_it_awake(machine):
     status = machine.status()
     assert "BE200" in status["fragile"]
     assert status["hint"] == "sudo wifiadaptctl mode awake --interface wlan0"
+
+
+def test_it_is_not_toggled_to_check_for_lost_broadcasts(machine, kernel):
+    machine.air.broadcasts.extend(machine.now + second for second in range(3600))
+    machine.run(3600, ping_every=30)
+    assert kernel.toggles == 0

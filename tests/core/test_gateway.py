@@ -72,3 +72,21 @@ def test_a_silent_gateway_is_not_always_ours_to_blame(machine, why_not):
     machine.run(30, ping_every=2.5 if why_not == "packets come in" else None)
     machine.gateway.tell(answers=False)
     assert machine.status()["guard"] is None
+
+
+def test_a_link_that_frames_do_not_cure_still_gets_the_switch(machine, kernel):
+    for _ in range(5):
+        go_deaf(machine)
+        assert (machine.status()["guard"], kernel.power_save) == ("gateway", False)
+        machine.run(30)
+        machine.disconnect(LEAVING)
+        machine.connect()
+
+
+def test_a_failure_that_was_not_ours_leaves_the_guard_armed(machine):
+    machine.gateway.tell(answers=True)
+    machine.run(30, ping_every=2.5)
+    machine.gateway.tell(answers=False)
+    machine.run(30)
+    machine.gateway.tell(answers=False)
+    assert machine.status()["guard"] == "gateway"

@@ -188,3 +188,20 @@ def test_holds_are_bounded(machine, monkeypatch, holder):
     machine.ask("hold", pid=holder.pid)
     with pytest.raises(ControlError, match="already keep"):
         machine.ask("hold")
+
+
+def test_awake_soon_undoes_a_hook_that_turns_it_on_after_a_join(machine, kernel):
+    machine.choose("awake")
+    machine.join(b"office")
+    machine.run(4)
+    kernel.switch(True)
+    assert machine.awake_share(30) == 1
+
+
+@pytest.mark.parametrize("after_s", [320 + 1.3 * step for step in range(10)])
+def test_a_charger_that_is_pulled_without_an_event_is_noticed(machine, after_s):
+    machine.plug(True)
+    machine.run(after_s)
+    machine.on_mains = False
+    machine.run(60, ping_every=1)
+    assert machine.status()["state"] == "adapting"

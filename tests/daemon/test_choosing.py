@@ -220,3 +220,12 @@ def test_a_fragile_cards_hint_keeps_it_awake(kernel, tmp_path):
     machine = Machine(kernel, tmp_path, bus_id="pci:14c3:0616", mode="adapt")
     follow(machine, machine.status()["hint"])
     assert machine.awake_share(600) == 1
+
+
+@pytest.mark.parametrize("command", ["mode awake", "mode adapt --for 5s"])
+def test_undoing_a_command_that_did_nothing_leaves_a_files_awake(kernel, tmp_path, command):
+    machine = Machine(kernel, tmp_path, mode="awake")
+    type_command(machine, f"sudo wifiadaptctl {command}")
+    machine.run(10)
+    type_command(machine, "sudo wifiadaptctl mode auto")
+    assert (machine.report()["commands"], kernel.power_save) == ([], False)

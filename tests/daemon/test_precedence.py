@@ -89,8 +89,7 @@ class Life(RuleBasedStateMachine):
         kind, before = command.split()[0], self.in_force()
         if not any(each[kind] for each in self.machine.report()["commands"]):
             self.type(f"{command} {scope}")
-            if self.in_force() != before:
-                self.type(f"{kind} auto {scope}")
+            self.type(f"{kind} auto {scope}")
             assert self.in_force() == before
 
     @precondition(

@@ -45,12 +45,14 @@ def after_command(
     key, wish = ("mode", new.mode) if new.mode else ("profile", new.profile)
     sections: list[Config | Network] = [config, *config.networks.values()]
     everywhere = not (new.interface or new.network)
+    undoes = any(new.replaces(each) and getattr(each, key) != wish for each in standing)
     if wish == "auto":
-        # "auto" undoes an earlier command, and is then not kept itself. Nor is it kept if it is for
-        # every interface and network, and the files already say auto.
-        undone = any(new.replaces(each) and getattr(each, key) != wish for each in standing)
-        needless = undone or (everywhere and getattr(config, key) == wish)
+        # With nothing to undo, "auto" stands only against a file's other choice. It never stands
+        # against an "awake", since its owner may be undoing a command that has just run out.
+        protected = any(getattr(each, key) == "awake" for each in sections)
+        needless = undoes or protected or (everywhere and getattr(config, key) == wish)
     else:
+        # Going back to what the files say ends the override.
         said = {getattr(each, key) for each in [*sections, *kept]} - {None}
-        needless = everywhere and said == {wish}
+        needless = undoes and everywhere and said == {wish}
     return kept if needless else [*kept, new]

@@ -29,12 +29,17 @@ class GatewayWatch:
         self.silent_since, self._silent = NEVER, b""
         return cured
 
-    def failed(self, address: bytes, book: Logbook, ours: bool, now: float) -> None:
-        """The kernel has given up on a gateway. `ours`: we have been letting the radio doze."""
+    def failed(self, address: bytes, book: Logbook, ours: bool, framed: bool, now: float) -> None:
+        """The kernel has given up on a gateway.
+
+        `ours`: we have been letting the radio doze. `framed`: only frames keep it awake, so it is
+        still in power save, and a radio that has hung there is not cured.
+        """
         dozed = book.dozing(now) or now - book.woke_at < _BLAME_DOZING_S
-        if address in self._answering and ours and dozed and now - book.last_inbound > _PROBING_S:
+        suspect = framed or (ours and dozed)
+        if address in self._answering and suspect and now - book.last_inbound > _PROBING_S:
             self.silent_since, self._silent = now, address
-        self._answering.discard(address)
+            self._answering.discard(address)
 
     def is_not_to_blame(self, book: Logbook) -> bool:
         """Whether packets come in long after the radio woke, so that only the gateway is down."""

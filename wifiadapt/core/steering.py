@@ -47,6 +47,8 @@ IDLE_S = 25.0
 # is polled every _CHECK_FOR_RIVAL_S, which is too soon for the usual timer to run out.
 _RIVAL_FOR_S, _CHECK_FOR_RIVAL_S = 600.0, 0.09
 # How long to stand back after the kernel has refused something.
+# A network manager's hooks may turn it on too, for this long after a connection.
+_JOINING_S = 15.0
 RETRY_S = 10.0
 # The same after a refusal that is unlikely to pass, such as "not supported".
 LASTING_RETRY_S = 600.0
@@ -120,6 +122,8 @@ class Steering:
         self._tally.drops += ending is Ending.UNEXPLAINED
         self._evidence.new_link(link, now)
         self._checked_at = -NEVER  # a network manager sets the switch as it connects
+        if choose(self._wishes, link and link.ssid, now).mode == "awake":
+            self._rival_until = max(self._rival_until, now + _JOINING_S)
         self._reconsider(retry=True)
         return ending is not None
 
@@ -149,7 +153,8 @@ class Steering:
         """The kernel's word on a gateway. Returns whether it shows that the link had dropped."""
         gateway, link = self.association.gateway, self.association.link
         if not answers:
-            gateway.failed(address, self._book, self._lets_it_doze(), now)
+            framed = self.verdict.means is Means.FRAMES
+            gateway.failed(address, self._book, self._lets_it_doze(), framed, now)
         if dropped := bool(answers and gateway.answered(address, now) and link):
             assert link
             self._tally.drops += 1
@@ -295,7 +300,9 @@ class Steering:
             return
         if book.met_by_frames and evidence.frames.observe(book.met_by_frames, book.radio):
             self._reconsider()
-        if self._wishes.config.skip_dtim:  # whoever sets that has chosen to lose broadcasts
+        # Whoever sets skip_dtim has chosen to lose broadcasts. On a fragile card, each sample would
+        # take two of its few toggles.
+        if self._wishes.config.skip_dtim or book.radio.fragile:
             evidence.broadcasts.interrupt()
         elif observation.broadcasts or now >= evidence.broadcasts.due:
             evidence.broadcasts.observe(observation, self._assumed.dtim * book.radio.beacon_s)

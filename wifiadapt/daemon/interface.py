@@ -55,6 +55,8 @@ class Interface:
         or if frames have failed so often that it must find other means.
         """
         agenda, traffic = self.agenda, self.sensor.traffic
+        if now < agenda.due:
+            return  # something else has stepped the core since this wake fell due
         packet_came = agenda.heeding and traffic and traffic.has_packets()
         if now >= agenda.step_at or packet_came or self._send_due_frame(now):
             self._step(now)
