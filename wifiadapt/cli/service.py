@@ -1,6 +1,7 @@
 """The `wifiadapt` command: the service, and its dry runs."""
 
 import argparse
+import ctypes
 import os
 from pathlib import Path
 
@@ -17,6 +18,7 @@ from wifiadapt.linux import undo
 from wifiadapt.protocol import run_directory
 
 _LIVE = object()
+_PR_SET_THP_DISABLE = 41
 _REPLAY_OPTIONS = ("json", "decisions", "rounds", "hardware", "dtim", "host", "gamma", "profile")
 
 
@@ -79,6 +81,8 @@ def _replay(arguments: argparse.Namespace) -> None:
 
 
 def _start(arguments: argparse.Namespace) -> None:
+    # The kernel would in time round our memory up to huge pages, 2 MiB at a step, for no gain.
+    ctypes.CDLL(None).prctl(*map(ctypes.c_ulong, (_PR_SET_THP_DISABLE, 1, 0, 0, 0)))
     from wifiadapt.config import Config, ConfigError, load_config
     from wifiadapt.daemon import startup
 

@@ -181,8 +181,9 @@ def _verdict(wishes: Wishes, facts: Facts, chosen: Chosen, may_switch: bool, now
         return Verdict(State.UNSUPPORTED, _IGNORES_SWITCH)
     if mode == "awake" and not trial:
         # Only the switch outlasts a restart of the firmware, and the time between two links.
-        state = State.AWAKE if facts.link else State.DISCONNECTED
-        return Verdict(state, "the mode is awake", Means.SWITCH, hint=hint)
+        if not facts.link:
+            return Verdict(State.DISCONNECTED, "not connected, and kept awake", Means.SWITCH)
+        return Verdict(State.AWAKE, "the mode is awake", Means.SWITCH, hint=hint)
     if not facts.link:
         return Verdict(State.DISCONNECTED, "not connected")
     if facts.settling:

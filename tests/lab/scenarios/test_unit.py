@@ -20,7 +20,7 @@ def test_runs_as_one_unprivileged_thread_with_two_capabilities(steered, service)
     assert "0" not in process["Uid"]
     for key in ("CapEff", "CapBnd"):
         assert int(process[key][0], 16) == 1 << CAP_NET_ADMIN | 1 << CAP_NET_RAW
-    assert process["Threads"] == ["1"]
+    assert (process["Threads"], process["THP_enabled"]) == (["1"], ["0"])
 
     verdict = run("systemd-analyze security wifiadapt").splitlines()[-1]
     assert float(re.search(r"\d+\.\d", verdict)[0]) <= 1.6

@@ -70,7 +70,7 @@ def test_a_kill_a_ctrl_c_and_a_stop_put_everything_back(station, service):
             time.sleep(within_s)
             assert not station.power_save
             verify.send_signal(signal.SIGCONT)
-            wait_until(verify.poll, "verify has ended")
+            wait_until(lambda: verify.poll() is not None, "verify has ended")
             assert "Traceback" not in verify.stderr.read()
         service.wait_for(station, state="left_alone", mode="auto")
     assert saved == {path: path.read_bytes() for path in STATE.iterdir()}
