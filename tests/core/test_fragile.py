@@ -6,7 +6,7 @@ import pytest
 
 from tests.core.test_breaker import drop, tripped
 from tests.patterns import at_random, typing
-from tests.standin.machine import PAST_THE_WINDOW_S, Machine
+from tests.standin.machine import PAST_THE_GRACE_S, Machine
 
 
 @pytest.fixture(params=["auto", "adapt"])
@@ -61,7 +61,7 @@ def test_it_has_the_breaker(machine):
 def test_mains_and_a_hold_take_the_switch(machine, holder):
     machine.choose("takeover")
     machine.plug(True)
-    assert machine.awake_share(PAST_THE_WINDOW_S) == 1
+    assert machine.awake_share(PAST_THE_GRACE_S) == 1
     machine.ask("hold", pid=holder.pid)
     machine.plug(False)
     assert machine.awake_share(400) == 1

@@ -5,7 +5,7 @@ import subprocess
 import pytest
 
 from tests.standin.kernel import Kernel
-from tests.standin.machine import PAST_THE_WINDOW_S, Machine
+from tests.standin.machine import PAST_THE_GRACE_S, Machine
 from wifiadapt.cli.control import doubts_about_hold
 from wifiadapt.protocol import ControlError
 
@@ -124,7 +124,7 @@ def test_a_listed_interface_is_still_steered_after_a_rename(kernel, tmp_path):
 
 @pytest.mark.parametrize("iftype", [1, None], ids=["ad hoc", "another namespace"])
 def test_our_off_is_not_taken_for_the_owners_when_the_device_comes_back(machine, kernel, iftype):
-    machine.run(PAST_THE_WINDOW_S)
+    machine.run(PAST_THE_GRACE_S)
     machine.ask("hold", seconds=15)
     for kernel.iftype in (iftype, 2):
         assert not kernel.power_save

@@ -7,7 +7,7 @@ import pytest
 
 from tests.file_tree import write_tree
 from tests.standin.kernel import Kernel, PiKernel
-from tests.standin.machine import BEACON_LOSS, PAST_THE_WINDOW_S, Machine
+from tests.standin.machine import BEACON_LOSS, PAST_THE_GRACE_S, Machine
 from wifiadapt.config import ConfigError
 
 
@@ -46,7 +46,7 @@ def plug_in(machine):
 
 def plug_in_and_out(machine):
     machine.plug(True)
-    machine.run(PAST_THE_WINDOW_S)
+    machine.run(PAST_THE_GRACE_S)
     machine.plug(False)
 
 
@@ -62,7 +62,7 @@ def trip_the_breaker(machine):
     "cue", [restart, reconnect, roam, resume, plug_in, plug_in_and_out, trip_the_breaker]
 )
 def test_a_script_is_seen_for_five_minutes_whatever_flows(machine, cue, after_s):
-    machine.run(PAST_THE_WINDOW_S)
+    machine.run(PAST_THE_GRACE_S)
     machine.ask("hold", seconds=400)
     cue(machine)
     machine.run(max(after_s - 10, 0))
@@ -85,14 +85,14 @@ def test_in_the_window_guards_keep_it_awake_without_the_switch(any_machine, hold
 def test_after_the_window_a_guard_takes_the_switch_and_sends_no_more_frames(machine, kernel):
     machine.plug(True)
     machine.run(5)
-    assert machine.awake_share(PAST_THE_WINDOW_S) == 1
+    assert machine.awake_share(PAST_THE_GRACE_S) == 1
     frames = len(machine.air.frames)
     machine.run(100)
     assert (kernel.power_save, len(machine.air.frames)) == (False, frames)
 
 
 def test_a_charger_that_sends_no_event_is_noticed_while_the_switch_is_ours(machine, kernel):
-    machine.run(PAST_THE_WINDOW_S)
+    machine.run(PAST_THE_GRACE_S)
     machine.ask("hold", seconds=100)
     machine.on_mains = True
     machine.download(5)
@@ -100,7 +100,7 @@ def test_a_charger_that_sends_no_event_is_noticed_while_the_switch_is_ours(machi
 
 
 def test_off_in_a_download_is_seen_at_any_time(any_machine):
-    any_machine.run(PAST_THE_WINDOW_S)
+    any_machine.run(PAST_THE_GRACE_S)
     any_machine.download(30)
     assert_off_is_honoured(any_machine)
 
@@ -152,7 +152,7 @@ IWD = {"etc/iwd/main.conf": "[DriverQuirks]\nPowerSaveDisable=*\n"}
 def test_a_setting_that_comes_to_say_off_on_mains_is_kept(machine, before, meanwhile, ending):
     write_tree(machine.directory / "root", before)
     machine.plug(True)
-    machine.run(PAST_THE_WINDOW_S)
+    machine.run(PAST_THE_GRACE_S)
     write_tree(machine.directory / "root", meanwhile)
     machine.on_mains = False
     endings = {"disconnect": machine.disconnect, "stop": machine.stop, "kill": machine.start}
@@ -161,7 +161,7 @@ def test_a_setting_that_comes_to_say_off_on_mains_is_kept(machine, before, meanw
 
 
 def test_off_typed_over_ssh_is_seen_at_any_time(machine):
-    machine.run(PAST_THE_WINDOW_S)
+    machine.run(PAST_THE_GRACE_S)
     machine.run(120, ping_every=0.02, size=190)  # OpenSSH's chaff and its acknowledgement
     assert_off_is_honoured(machine)
 
@@ -171,7 +171,7 @@ def test_off_typed_over_ssh_is_seen_at_any_time(machine):
 def test_a_pi_honours_it_at_any_moment(tmp_path, holder, seed, vendor_controls):
     chance = random.Random(seed)
     machine = Machine(PiKernel(), tmp_path, vendor_controls=vendor_controls)
-    machine.run(PAST_THE_WINDOW_S)
+    machine.run(PAST_THE_GRACE_S)
     for _ in range(seed + 1):
         machine.run(chance.uniform(1, 30), chance.choice([0.02, 0.3, 1, 3, 5]), size=15_000)
     if seed % 3 == 0 and vendor_controls:
@@ -201,7 +201,7 @@ def test_an_owner_who_tells_the_firmware_itself_is_obeyed(tmp_path):
 
 def test_an_off_just_before_we_would_switch_is_not_taken_for_our_own(tmp_path):
     machine = Machine(Kernel(driver="rtw_8822be"), tmp_path, hold_times_ms=[2000])
-    machine.run(PAST_THE_WINDOW_S)
+    machine.run(PAST_THE_GRACE_S)
     machine.run(25 - machine.now % 25 + 1.01)  # just after a look
     machine.air.expect(machine.now + 0.01)
     assert_off_is_honoured(machine)
@@ -255,7 +255,7 @@ def test_adapt_undoes_a_rival_every_time_and_logs_it_once(kernel, tmp_path, capl
 
 
 def test_an_off_survives_a_kill_that_came_before_it_was_noticed(machine, kernel):
-    machine.run(PAST_THE_WINDOW_S)
+    machine.run(PAST_THE_GRACE_S)
     machine.ask("hold", seconds=10)
     machine.run(20)
     kernel.switch(False)
@@ -265,7 +265,7 @@ def test_an_off_survives_a_kill_that_came_before_it_was_noticed(machine, kernel)
 
 def test_the_toggle_cap_does_not_keep_the_switch_from_its_owner(kernel, tmp_path):
     machine = Machine(kernel, tmp_path, on_mains="adapt")
-    machine.run(PAST_THE_WINDOW_S)
+    machine.run(PAST_THE_GRACE_S)
     for _ in range(16):
         machine.ask("hold", seconds=1)
         machine.run(1.5)

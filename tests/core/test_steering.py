@@ -11,7 +11,7 @@ from pyroute2.netlink import nlmsg_base
 
 from tests.conftest import DRIVERS
 from tests.standin.kernel import Kernel, PiKernel
-from tests.standin.machine import BEACON_LOSS, LEAVING, PAST_THE_WINDOW_S, Machine
+from tests.standin.machine import BEACON_LOSS, LEAVING, PAST_THE_GRACE_S, Machine
 from wifiadapt.cli.status_text import status_lines
 from wifiadapt.radio.hardware import Radio
 from wifiadapt.radio.limits import FRAMES_PER_SECOND
@@ -24,7 +24,7 @@ def test_the_stand_in_delays_what_meets_a_dozing_radio(any_machine):
     assert median(any_machine.run(100, ping_every=2.5)) > 0.05
 
 
-@pytest.mark.parametrize("uptime_s", [5, PAST_THE_WINDOW_S])
+@pytest.mark.parametrize("uptime_s", [5, PAST_THE_GRACE_S])
 def test_pings_are_answered_at_once_with_the_switch_left_on(any_machine, uptime_s):
     any_machine.run(uptime_s)
     assert max(any_machine.run(40, ping_every=1)[12:]) < 0.005
@@ -36,7 +36,7 @@ def test_pings_are_answered_at_once_with_the_switch_left_on(any_machine, uptime_
 
 
 def test_a_download_leaves_the_switch_on_and_lets_the_service_sleep(machine, kernel):
-    machine.run(PAST_THE_WINDOW_S)
+    machine.run(PAST_THE_GRACE_S)
     machine.download(20)
     wakes = machine.wakes
     machine.download(20)
@@ -142,7 +142,7 @@ def test_reading_status_changes_nothing(tmp_path):
 
 
 def test_totals_agree_with_the_time_truly_awake(any_machine):
-    any_machine.run(PAST_THE_WINDOW_S)
+    any_machine.run(PAST_THE_GRACE_S)
     for ping_every in (0.5, 7, 1.3, None, 0.05, 3):
         any_machine.run(60, ping_every)
     any_machine.download(10)

@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from tests.standin.kernel import Kernel, PiKernel, refuse
-from tests.standin.machine import PAST_THE_WINDOW_S, Machine
+from tests.standin.machine import PAST_THE_GRACE_S, Machine
 from tests.standin.user import type_command
 from wifiadapt.cli import service
 from wifiadapt.cli.status_text import status_lines
@@ -200,7 +200,7 @@ def test_a_kill_between_any_two_requests_is_restored_after(
     kernel = kind()
     first_variables = dict(getattr(kernel, "variables", {}))
     machine = Machine(kernel, tmp_path, mode="pause")
-    machine.run(PAST_THE_WINDOW_S)
+    machine.run(PAST_THE_GRACE_S)
     left, records = iter(range(requests)), []
 
     def count_down(command):

@@ -17,7 +17,7 @@ from wifiadapt.daemon.startup import SPARE_STATE
 from wifiadapt.linux.device import Device
 from wifiadapt.radio.drivers import driver_named
 
-PAST_THE_WINDOW_S = 301
+PAST_THE_GRACE_S = 301
 BY_ACCESS_POINT = attribute(71, b"")
 LEAVING, BEACON_LOSS, UNSPECIFIED = 3, 4, 1
 

@@ -14,5 +14,5 @@ def stations_by_policy(policies=("wifiadapt", "on", "off")):
         stations = {name: network.add_station(access_point, name != "off") for name in policies}
         service.start(f'interfaces = ["{stations["wifiadapt"].name}"]')
         service.wait_for(stations["wifiadapt"], state="adapting")
-        service.outwait_window(stations["wifiadapt"])
+        service.outwait_grace(stations["wifiadapt"])
         yield stations, service

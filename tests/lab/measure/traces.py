@@ -31,7 +31,7 @@ def measure(path):
         for station in stations.values():
             ping_times_ms(station, 1)  # A frame from which the capture learns the station's state.
         service.restart()
-        service.outwait_window(stations["wifiadapt"])
+        service.outwait_grace(stations["wifiadapt"])
         packets = read_trace(path)
         # The model has a beacon at the first packet, and on a short trace that phase matters.
         start = coming_beacon() - 0.0005

@@ -91,13 +91,13 @@ class Service:
     def totals(self, station):
         return self.interface(station)["totals"]["hour"]
 
-    def outwait_window(self, station):
+    def outwait_grace(self, station):
         time.sleep(self.interface(station)["owners_window_s"] or 0)
 
     @contextlib.contextmanager
     def switched_off(self, station):
         """While `wifiadaptctl hold` has made the service turn the switch off, amid traffic."""
-        self.outwait_window(station)
+        self.outwait_grace(station)
         with streaming(station), background("wifiadaptctl hold -- sleep 10000"):
             station.wait_power_save(False)
             yield

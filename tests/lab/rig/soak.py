@@ -79,7 +79,7 @@ class Soak:
         station = self.station
         traffic = self.dice.choice([pinging, streaming, contextlib.nullcontext])
         if self.dice.random() < 0.3:
-            self.service.outwait_window(station)
+            self.service.outwait_grace(station)
         with traffic(station):
             time.sleep(self.dice.uniform(0, 8))
             fault()

@@ -30,7 +30,7 @@ def test_three_drops_keep_it_awake_across_a_restart_on_that_network_only(
 
     service.restart()
     service.wait_for(steered, state="awake")
-    service.outwait_window(steered)
+    service.outwait_grace(steered)
     steered.wait_power_save(False)
 
     steered.leave()

@@ -58,7 +58,7 @@ def test_a_reboot_keeps_the_mode_but_not_a_trial(steered, service):
 
 
 def test_hold_lasts_as_long_as_its_command(steered, service):
-    service.outwait_window(steered)
+    service.outwait_grace(steered)
     script = f"sleep 20; iw {steered.name} get power_save; exit 7"
     output = attempt(f"{AS_NOBODY} wifiadaptctl hold -- sh -c '{script}'")
     assert (output.returncode, output.stdout) == (7, "Power save: off\n")

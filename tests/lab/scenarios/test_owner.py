@@ -55,7 +55,7 @@ def announce_charger():
 
 
 def assert_honoured(station, service):
-    service.outwait_window(station)
+    service.outwait_grace(station)
     time.sleep(60)
     assert not station.power_save
     assert service.totals(station)["outside_changes"] == 1
@@ -83,7 +83,7 @@ def test_a_hook_that_is_added_later(steered, access_point, service, wrapper, cue
 
 
 def test_off_in_a_stream_long_after_the_last_cue(steered, service, wrapper):
-    service.outwait_window(steered)
+    service.outwait_grace(steered)
     with streaming(steered):
         time.sleep(20)
         run(str(wrapper))
@@ -140,7 +140,7 @@ def test_a_udev_rule_for_the_charger(station, service, supplies, wrapper, traffi
     supplies("AC", online=0)
     supplies("BAT0", type="Battery", present=1, status="Discharging")
     service.start()
-    service.outwait_window(station)
+    service.outwait_grace(station)
     with udev_rule(f'SUBSYSTEM=="power_supply", RUN+="{wrapper}"'), traffic(station):
         time.sleep(10)
         assert station.power_save
@@ -166,7 +166,7 @@ def ssh(station, tmp_path):
 
 
 def test_off_typed_over_ssh_twenty_times(steered, service, ssh):
-    service.outwait_window(steered)
+    service.outwait_grace(steered)
     dice = random.Random(2003)
     keyboard, terminal = pty.openpty()
 

@@ -31,7 +31,7 @@ def test_answers_pings_at_once_then_dozes_through_chatter(network, service, mult
     )
     service.start()
     service.wait_for(station, state="adapting", connected=True, ssid="lab", dtim=1, beacon_ms=102.4)
-    service.outwait_window(station)
+    service.outwait_grace(station)
     with Capture(station) as capture:
         assert median_ping_ms(station, count=30) < 5
         time.sleep(10)
@@ -47,7 +47,7 @@ def test_answers_pings_at_once_then_dozes_through_chatter(network, service, mult
 
 
 def test_typing_is_answered_at_once_with_power_save_on_throughout(steered, service, capture):
-    service.outwait_window(steered)
+    service.outwait_grace(steered)
     (conversation,) = play([each for each in typing_trace() if each.time_s < 90], [steered])
     assert statistics.median(got - sent for sent, got in conversation.deliveries) < 0.005
     time.sleep(5)
@@ -76,7 +76,7 @@ def test_two_probes_among_stray_traffic_are_met_by_a_radio_that_mostly_dozes(ste
 
 
 def test_a_download_leaves_the_switch_on_and_the_service_mostly_asleep(steered, service):
-    service.outwait_window(steered)
+    service.outwait_grace(steered)
     before = service.status()["daemon"]["wakes"]
     with streaming(steered):
         time.sleep(60)
