@@ -245,7 +245,14 @@ def test_a_bad_configuration_keeps_a_networks_own_mode(kernel, tmp_path, everywh
     assert (machine.status()["mode"], kernel.power_save) == (here, here == "pause")
 
 
-@pytest.mark.parametrize("text", ["{", '{"choices": [{"mode": "awake", "until": NaN}]}'])
+@pytest.mark.parametrize(
+    "text",
+    [
+        "{",
+        '{"choices": [{"mode": "awake", "until": NaN}]}',
+        '{"breakers": {"home": {"awake_until": 1e999}}}',
+    ],
+)
 def test_a_lost_state_file_leaves_a_pause_alone_and_is_named_until_a_reset(kernel, tmp_path, text):
     (tmp_path / "state.json").write_text(text)
     machine = Machine(kernel, tmp_path, mode="pause")

@@ -4,6 +4,8 @@ import math
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from pydantic import FiniteFloat
+
 from wifiadapt.radio.types import Ending, Link
 
 DAY_S = 86_400
@@ -33,10 +35,10 @@ _SLOW = _Rule(5, 3 * DAY_S, DAY_S, 7 * DAY_S)
 class Breaker:
     """One network's record of drops, and the back-off for which the radio must stay awake."""
 
-    drops: list[float] = field(default_factory=list)
-    backoff_s: float = 0
-    awake_until: float = 0
-    rejoins: list[float] = field(default_factory=list)  # drops that left the access point in reach
+    drops: list[FiniteFloat] = field(default_factory=list)
+    backoff_s: FiniteFloat = 0
+    awake_until: FiniteFloat = 0
+    rejoins: list[FiniteFloat] = field(default_factory=list)  # drops with the access point in reach
     deaf: bool = False  # the back-off is for lost broadcasts
 
     def note_drop(self, now: float) -> None:

@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass
 
+from pydantic import FiniteFloat
+
 from wifiadapt.config import Config, Network
 from wifiadapt.names import Mode, ProfileWish, printable
 from wifiadapt.radio.types import NEVER
@@ -16,7 +18,7 @@ class Choice:
     interface: str | None = None  # its name at the time, if the command was for one alone
     device: str | None = None  # its lasting id, once an interface of that name has been seen
     network: str | None = None  # if the command was for one alone, its name as status shows it
-    until: float | None = None
+    until: FiniteFloat | None = None
 
     @property
     def ends(self) -> float:

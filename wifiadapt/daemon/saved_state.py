@@ -8,7 +8,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any, Literal
 
-from pydantic import BaseModel, ConfigDict, ValidationError, model_validator
+from pydantic import BaseModel, FiniteFloat, ValidationError, model_validator
 
 from wifiadapt.config import Config, Network
 from wifiadapt.core.breaker import FORGIVEN_AFTER_S, Breaker
@@ -34,11 +34,9 @@ class _LeftAlone(BaseModel):
 class _File(BaseModel):
     """The state file. Times count from the boot named here, since a Pi's clock can be anywhere."""
 
-    model_config = ConfigDict(allow_inf_nan=False)
-
     version: Literal[1] = 1
     boot_id: str = ""
-    saved_at: float = 0
+    saved_at: FiniteFloat = 0
     choices: list[Choice] = []  # oldest first
     lost: str | None = None  # what was wrong with an earlier file, until a mode is chosen again
     breakers: dict[str, Breaker] = {}  # by network name
