@@ -134,7 +134,8 @@ def test_a_clock_step_is_no_silence(steered, service, step_s):
             faults.step_clock(step_s)
             time.sleep(2)
         after = service.interface(steered)
-        assert median_ping_ms(steered, count=5) < 5
+        # This is a second sender, whose first few pings wait until it has been learned.
+        assert median_ping_ms(steered, count=25) < 5
     faults.step_clock(-5 * step_s)
     assert after["hold_ms"] <= 2000
     assert after["totals"]["hour"]["toggles"] == before["totals"]["hour"]["toggles"]
