@@ -1,5 +1,6 @@
 """Other programs that write power save, found in their files."""
 
+import os
 import re
 from collections.abc import Iterator
 from enum import Enum
@@ -134,8 +135,19 @@ def count_off_settings(root: Path) -> int:
 
 
 def script_says_off(root: Path) -> bool:
-    """Whether anything that the system runs by itself turns power save off. This takes a while."""
-    return any(each.effect is Effect.OFF for each in _in_scripts(Scripts(SystemFiles(root)), root))
+    """Whether anything that the system runs by itself turns power save off. This takes a while.
+
+    A child process searches, since the service would never get back the megabytes that this takes.
+    A search that fails counts as off, which is the safe answer.
+    """
+    if child := os.fork():
+        return os.waitpid(child, 0)[1] != 0
+    says_off = True
+    try:
+        writers = _in_scripts(Scripts(SystemFiles(root)), root)
+        says_off = any(each.effect is Effect.OFF for each in writers)
+    finally:
+        os._exit(says_off)
 
 
 def running_tools() -> list[str]:
