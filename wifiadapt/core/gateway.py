@@ -35,7 +35,7 @@ class GatewayWatch:
         `ours`: we have been letting the radio doze. `framed`: only frames keep it awake, so it is
         still in power save, and a radio that has hung there is not cured.
         """
-        dozed = book.dozing(now) or now - book.woke_at < _BLAME_DOZING_S
+        dozed = book.dozed_within(_BLAME_DOZING_S, now)
         suspect = framed or (ours and dozed)
         if address in self._answering and suspect and now - book.last_inbound > _PROBING_S:
             self.silent_since, self._silent = now, address

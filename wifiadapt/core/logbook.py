@@ -55,6 +55,10 @@ class Logbook(Wakefulness):
         self.last_packet = last
         self.stir(-NEVER, last)
 
+    def dozed_within(self, seconds: float, now: float) -> bool:
+        """Whether the radio dozes now, or woke less than so long ago."""
+        return self.dozing(now) or now - self.woke_at < seconds
+
     def _meet(self, time: float, packet_before: float, waits: dict[float, float]) -> None:
         """Enter how an inbound packet found the radio.
 

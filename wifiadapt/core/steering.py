@@ -138,7 +138,7 @@ class Steering:
     def link_ended(self, ending: Ending, now: float) -> bool:
         """Returns whether that was a drop."""
         book, guard_ends = self._book, self.association.breaker.awake_until
-        dozed = book.dozing(now) or now - book.woke_at < BLAME_DOZING_S
+        dozed = book.dozed_within(BLAME_DOZING_S, now)
         if now < guard_ends and ending is not Ending.LEFT and self.decision.means is Means.FRAMES:
             # The link dropped in spite of frames, so the rest of the back-off takes the switch.
             frames = self._evidence.frames
